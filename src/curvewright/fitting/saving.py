@@ -146,7 +146,7 @@ def _formula(model: Model) -> str:
     """Of a joint model, that of one series."""
     if model.grouping is None:
         return (model.original or model).text
-    return f"{to_text(model.response)} = {to_text(model.grouping.expression)}"
+    return model.typed(model.grouping.expression)
 
 
 def _solution_record(estimate: Estimate) -> dict[str, Any]:

@@ -18,7 +18,7 @@ from curvewright.formula.graph import Node, apply, names_in_order, symbol
 from curvewright.formula.parser import Formula, parse_expression, parse_formula, refuse_oversized
 from curvewright.formula.printing import to_text
 from curvewright.notes import Note
-from curvewright.problem import naming
+from curvewright.problem import ambiguity, naming
 from curvewright.problem.grouping import Grouping
 from curvewright.tables.frames import Frame
 
@@ -80,11 +80,16 @@ class Model:
         """The measured column in terms of the fitted value, where the two are one-to-one."""
         return solve_for(self.response, self.measured, symbol(FITTED)) if self.measured else None
 
-    @property
+    @cached_property
     def text(self) -> str:
         grouping = self.grouping
-        right = grouping.text(grouping.expression) if grouping else to_text(self.expression)
-        return f"{to_text(self.response)} = {right}"
+        if grouping:
+            return f"{to_text(self.response)} = {grouping.text(grouping.expression)}"
+        return self.typed(self.expression)
+
+    def typed(self, expression: Node) -> str:
+        """The formula with this right side, as it must be typed to mean the same."""
+        return f"{to_text(self.response)} = {ambiguity.exact_text(expression, self.columns)}"
 
     @property
     def is_wide(self) -> bool:
@@ -220,9 +225,8 @@ def model_for(text: str, names: tuple[str, ...], x: str | None, y: str | None) -
         raise InputError(f"{twice.pop()} is the response, so it cannot also be a predictor.")
     expression = with_euler(formula, predictors)
     model = Model(response, expression, columns | predictors, family)
-    naming.refuse_glued(
-        formula, model.parameters, [*predictors, "x"] if predictors else [*others, "x"]
-    )
+    if not family:
+        ambiguity.refuse_ambiguous(formula, predictors, others)
     if not predictors:
         naming.refuse_without_predictor(formula, names)
     elif x is not None and x not in predictors.values():
@@ -249,13 +253,8 @@ def _response_columns(response: Node, frame: Frame, x: str | None, y: str | None
 
 
 def with_euler(formula: Formula, predictors: Collection[str]) -> Node:
-    """e is Euler's number if it is only ever a base, and some power of it moves with the data."""
+    """The expression, with exp in place of each power of e if that is Euler's number."""
     e, expression = symbol("e"), formula.expression
-    if "e" not in formula.places or formula.places["e"].kind != "name":
-        return expression
-    uses = [node for node in graph.walk(expression) if e in node.args]
-    powers = [node for node in uses if node.op == "^" and node.args[1] is not e]
-    moves = any(not node.args[1].names.isdisjoint(predictors) for node in powers)
-    if "e" in predictors or len(powers) < len(uses) or not moves:
+    if not ambiguity.is_euler(expression, predictors) or formula.places["e"].kind != "name":
         return expression
     return graph.rewrite(expression, lambda n: apply("exp", n.args[1]) if e in n.args else n)

@@ -10,9 +10,9 @@ from curvewright.formula.graph import ZERO, names_in_order, symbol
 from curvewright.formula.parser import Formula, parse_formula
 from curvewright.formula.printing import name_text, to_text
 from curvewright.formula.tokens import MAX_LENGTH
+from curvewright.problem.ambiguity import LETTER
 from curvewright.tables.frames import Frame
 
-_LETTER = re.compile(r"[^\W\d_]\d*")  # with optional digits: c, a0
 _COORDINATES = ("x", "y", "z", "t")
 
 
@@ -72,22 +72,10 @@ def unquoted_columns(text: str, columns: Collection[str]) -> InputError | None:
     return InputError(f"A column's name that has spaces or signs goes in backticks: {mended}")
 
 
-def refuse_glued(formula: Formula, parameters: tuple[str, ...], predictors: list[str]) -> None:
-    for name in parameters:
-        for predictor in predictors:
-            head = name.removesuffix(predictor)
-            if head != name and _LETTER.fullmatch(head) and formula.places[name].kind == "name":
-                raise formula.error(
-                    name,
-                    f"{name} can be read in two ways. Write {head}*{predictor} for a product, or "
-                    f"`{name}` in backticks for one parameter.",
-                )
-
-
 def refuse_without_predictor(formula: Formula, columns: Sequence[str]) -> None:
     """Only a lone constant may do without one."""
     expression, word = formula.expression, formula.expression.name
-    if word and not formula.relation and not _LETTER.fullmatch(word):
+    if word and not formula.relation and not LETTER.fullmatch(word):
         raise no_such_model(word, f", and for a constant y = {name_text(word)}")
     if expression.args and (error := unknown_name(formula.source)):
         raise error

@@ -183,8 +183,8 @@ def _overflow(problem: Problem, origin: Origin, decades: np.ndarray) -> InputErr
     names = listing(map(name_text, spellings))
     way_out = f"Use {listing(map(to_text, spellings.values()))} in place of {names}"
     if model.original is None:
-        respelled = to_text(substitute(model.expression, spellings))
-        way_out += f", which draws the same curve: {to_text(model.response)} = {respelled}"
+        respelled = model.typed(substitute(model.expression, spellings))
+        way_out += f", which draws the same curve: {respelled}"
     else:
         way_out += " in the data, which draws the same curve."
     place = f"{'are' if len(spellings) > 1 else 'is'} too far from "

@@ -128,7 +128,7 @@ def _model(problem: Problem) -> tuple[str, list[str]]:
     if model.opaque:
         return _Code("function"), ["function is the Python function that was fitted.", *remarks]
     if model.grouping:
-        return f"{to_text(model.response)} = {to_text(model.grouping.expression)}", remarks
+        return model.typed(model.grouping.expression), remarks
     return model.family.name if model.family else model.text, remarks
 
 
