@@ -1,8 +1,13 @@
+import signal
+import time
+from functools import partial
+
 import numpy as np
 import pytest
 from odrpack import odr_fit
 
 import curvewright as cw
+from curvewright.criteria import orthogonal
 from tests import reference
 from tests.criteria.samples import DECAY, TRUTH, X, counted, decay, values
 
@@ -90,3 +95,28 @@ def test_intervals_agree_with_tests():
     fit = cw.fit("line", x, y, sigma=1, sigma_x=1.5)
     for name, ends in fit.intervals().items():
         assert [fit.test({name: end}).pvalue for end in ends] == pytest.approx([0.05] * 2, rel=0.01)
+
+
+@pytest.mark.parametrize("method", ["rows", "slopes"])
+@pytest.mark.parametrize("at", [3, 4, 5, 8])
+@pytest.mark.parametrize("error", [KeyboardInterrupt, MemoryError])
+def test_ctrl_c_or_an_error_inside_odrpack_arrives_as_it_is(error, at, method, monkeypatch, capfd):
+    x = np.linspace(0, 5, 40)
+    y = 3 * np.exp(-x) + np.random.default_rng(0).normal(0, 0.3, 40)
+    fit = partial(cw.fit, "a*exp(-b*x) + c", x, y, sigma=0.02, sigma_x=0.2)
+    expected, calls, original = fit().params, [], getattr(orthogonal.Shifted, method)
+
+    def failing(*args):
+        calls.append(1)
+        if len(calls) == at:
+            if error is MemoryError:
+                raise MemoryError
+            signal.raise_signal(signal.SIGINT)
+            time.sleep(0.15)
+        return original(*args)
+
+    monkeypatch.setattr(orthogonal.Shifted, method, failing)
+    with pytest.raises(error):
+        fit()
+    assert fit().params == expected
+    assert capfd.readouterr() == ("", "")

@@ -22,7 +22,7 @@ def compiles(folder, monkeypatch):
     def load():
         built.clear()
         monkeypatch.setattr(compiler, "_loaded", {})
-        assert compiler.compile_function(lambda code, out: out.set(42.0), 1)
+        assert compiler.compile_function(lambda code, out: out.set(42.0), 1).address
         return bool(built)
 
     return load

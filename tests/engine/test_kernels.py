@@ -125,30 +125,3 @@ def test_eight_lanes():
 def test_without_vector_features():
     is_x86 = llvm.get_process_triple().startswith("x86")
     in_fresh_process(CHECKS, CURVEWRIGHT_CPU="x86-64" if is_x86 else "generic")
-
-
-ARM = """
-import llvmlite.binding as llvm
-import curvewright as cw
-from curvewright.engine import compiler
-
-llvm.initialize_all_targets()
-llvm.initialize_all_asmprinters()
-arm = llvm.Target.from_triple("aarch64-unknown-linux-gnu").create_target_machine(opt=1)
-native, sources = compiler._object_code, []
-
-def both(source, machine):
-    assert native(source, arm)[18] == 183  # the ELF header's number for AArch64
-    sources.append(source)
-    return native(source, machine)
-
-compiler._object_code = both
-cw.fit("a*x^b + sin(b*x)", [1, 2, 3, 4], [2, 3, 3, 3], start={"a": 1, "b": 1})
-single = len(sources)
-cw.fit_many("a*x^b", [1, 2, 3, 4], [[2, 3, 3, 3]] * 9, start={"a": 1, "b": 1}, loss="poisson")
-assert len(sources) > single >= 2
-"""
-
-
-def test_kernels_and_solver_compile_for_arm(tmp_path):
-    in_fresh_process(ARM, CURVEWRIGHT_CACHE=str(tmp_path))

@@ -162,7 +162,10 @@ def test_captured_array_is_a_column():
     assert fit(x=1, background=0) == pytest.approx(decay(1, *values(fit.params)[:3]))
 
 
-def test_changed_number_gives_new_fit_without_compiling():
+def test_changed_number_gives_new_fit_without_compiling(monkeypatch):
+    loads, load = [], compiler._load
+    monkeypatch.setattr(compiler, "_load", lambda *args: loads.append(1) or load(*args))
+
     def shifted(x, a, b, c):
         return decay(x - shift, a, b, c)
 
@@ -171,7 +174,7 @@ def test_changed_number_gives_new_fit_without_compiling():
         fit = cw.fit(shifted, X, Y)
         assert fit.params["a"] == pytest.approx(base["a"] * math.exp(-base["b"] * shift))
         assert f"x - {shift}" in fit.equation
-        compiled.append(len(compiler._loaded))
+        compiled.append(len(loads))
     assert len(set(compiled)) == 1
 
 

@@ -6,12 +6,13 @@ point's shift is its own sigma. So nothing in it depends on the user's units.
 
 import math
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
 from curvewright.criteria.stage import Stage
+from curvewright.engine.callbacks import Callbacks
 from curvewright.formula.derivatives import gradient
 from curvewright.formula.evaluate import evaluate
 from curvewright.problem.solution import Criterion, Solution
@@ -87,8 +88,6 @@ def solve_orthogonal(stage: Stage) -> Solution:
 def _descended(
     stage: Stage, model: Shifted, start: Solution, own: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, bool]:
-    from odrpack import odr_fit
-
     problem, centre = stage.problem, stage.theta_of(start)
     noise = 1.0 if problem.weighting.known else math.sqrt(start.sse / problem.n) or 1.0
     root = start.curve.root if stage.bounds is None else start.root
@@ -118,12 +117,11 @@ def _descended(
         limits = (lower, upper)
     beta, held = np.full(stage.size or 1, _ORIGIN), np.zeros(stage.size or 1, bool)
     for _ in range(2 * stage.size + 1):
-        with _lock:
-            result = odr_fit(
-                misfit, np.full(shape, _ORIGIN), np.zeros(shape[1]), beta, fix_beta=held,
-                weight_x=np.tile(counts, (shape[0], 1)), weight_y=counts, bounds=limits,
-                jac_beta=by_beta, jac_x=by_place, maxit=500, ndigit=14, sstol=1e-15, partol=1e-13,
-            )  # fmt: skip
+        result = _odr_fit(
+            misfit, by_beta, by_place, np.full(shape, _ORIGIN), beta, fix_beta=held,
+            weight_x=np.tile(counts, (shape[0], 1)), weight_y=counts, bounds=limits,
+            maxit=500, ndigit=14, sstol=1e-15, partol=1e-13,
+        )  # fmt: skip
         if limits is None:
             break
         # odrpack cuts its step short at a bound and stalls, so what presses on one is held there.
@@ -137,3 +135,27 @@ def _descended(
     for wall in () if stage.bounds is None else stage.bounds:
         theta = np.where(abs(theta - wall) < _TOUCHING * units, wall, theta)
     return theta, shifts, result.info < 10_000 and result.info % 10 in (1, 2, 3)
+
+
+def _odr_fit(
+    misfit: Callable[..., np.ndarray],
+    by_beta: Callable[..., np.ndarray],
+    by_place: Callable[..., np.ndarray],
+    places: np.ndarray,
+    beta: np.ndarray,
+    **options: Any,
+) -> Any:
+    """odrpack goes on calling Python after an exception, which makes a SystemError of it. So it
+    sees none, and is brought to its end by a model that is zero everywhere."""
+    from odrpack import odr_fit
+
+    callbacks, y = Callbacks(), np.zeros(places.shape[1])
+    f = callbacks.guarded(misfit, lambda *_: np.zeros(len(y)))
+    jac_beta = callbacks.guarded(by_beta, lambda *_: np.zeros((len(beta), len(y))))
+    jac_x = callbacks.guarded(by_place, lambda *_: np.zeros(places.shape))
+
+    def solve() -> Any:
+        with _lock:
+            return odr_fit(f, places, y, beta, jac_beta=jac_beta, jac_x=jac_x, **options)
+
+    return callbacks.run(solve)

@@ -272,12 +272,12 @@ class Code:
 
 
 def function_text(body: Callable[..., None], pointers: int, kind: type[Code] = Code) -> str:
-    """Trace `body(code, *pointers)` as a module of one function, `NAME`, which returns nothing."""
+    """Trace `body(code, *pointers)` as a module of one function, `NAME`, which returns nothing.
+    Its attributes, #0, are left for the compiler to define."""
     code = kind()
     args = [Value(code, POINTER, 1, f"%a{position}") for position in range(pointers)]
     body(code, *args)
     for block in code.heap:
         code.call("free", None, block)
     header = f"define void @{NAME}({', '.join(map(str, args))}) #0 {{"
-    ending = 'ret void\n}\nattributes #0 = { nounwind "probe-stack"="inline-asm" }'
-    return "\n".join([*sorted(code.declarations), header, *code.entry, *code.lines, ending])
+    return "\n".join([*sorted(code.declarations), header, *code.entry, *code.lines, "ret void }"])

@@ -1,12 +1,11 @@
 """A formula made ready to run: its derivatives, the columns it reads, and its compiled passes."""
 
-import ctypes
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from curvewright.engine.compiler import compile_function, target
+from curvewright.engine.compiler import Kernel, compile_function, target
 from curvewright.engine.kernels import Kernels
 from curvewright.engine.lowering import multiplied_power
 from curvewright.formula.algebra import largest_parts, without_cancellation
@@ -14,14 +13,13 @@ from curvewright.formula.calling import Opaque
 from curvewright.formula.derivatives import gradient
 from curvewright.formula.graph import Node, walk
 
-Pass = Callable[[bytes | int, int, int | bytes, int], None]
-PASS_TYPE = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * 4)
+_MOST_KEPT = 500  # programs, with their machine code, beyond those that results hold
 
 
 class Program:
     """`parameters` begin with the `linear_count` that enter linearly. `givens` are numbers that
     are supplied with the data, so one compilation serves all their values. Any other name is a
-    column. Each pass is compiled when it is first used.
+    column. Each pass is compiled when it is first used, and stays loaded while the program lives.
     """
 
     opaque = False  # whether the model is a Python function, which has no kernels
@@ -40,25 +38,25 @@ class Program:
         self.kernels = Kernels(
             value, partials, parameters, linear_count, givens, self.columns, target().lanes
         )
-        self._addresses: dict[tuple[object, ...], int] = {}
+        self._passes: dict[tuple[object, ...], Kernel] = {}
 
     def __reduce__(self) -> tuple[object, ...]:
         return program_for, self.recipe
 
-    def address(self, name: str, **variant: Any) -> int:
-        """Of the pass of that name, with the fields of `Kernels` in `variant` changed."""
+    def function(self, name: str, **variant: Any) -> Kernel:
+        """The pass of that name, with the fields of `Kernels` in `variant` changed."""
         key = (name, *variant.items())
-        if key not in self._addresses:
+        if key not in self._passes:
             kernels = replace(self.kernels, **variant)
             recipe = (name, kernels.recipe())
-            self._addresses[key] = compile_function(getattr(kernels, name), 4, recipe)
-        return self._addresses[key]
+            self._passes[key] = compile_function(getattr(kernels, name), 4, recipe)
+        return self._passes[key]
 
-    def function(self, name: str, **variant: Any) -> Pass:
-        return PASS_TYPE(self.address(name, **variant))
+    def address(self, name: str, **variant: Any) -> int:
+        return self.function(name, **variant).address
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=_MOST_KEPT)
 def program_for(
     expression: Node, parameters: tuple[str, ...], linear_count: int, givens: tuple[str, ...]
 ) -> Program:

@@ -4,15 +4,13 @@ The native loop calls it as it would a kernel. The blocks depend on the length a
 sums are added in order, so the number of threads does not change a bit of the result.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 
 from curvewright.engine.callbacks import Callbacks
 from curvewright.engine.kernels import triangle
 from curvewright.engine.points import BLOCK, Points, blocks_of
 from curvewright.engine.record import address
-from curvewright.engine.threads import run_all, run_aside
+from curvewright.engine.threads import run_all
 
 _MOST_BLOCKS = 32
 
@@ -37,8 +35,3 @@ class SharedPasses(Callbacks):
                 sums.sum(axis=0, out=total)
 
         return self.address_of(fill, sums.shape[1])
-
-    def run(self, loop: Callable[[], None]) -> None:
-        """The loop runs on a thread that gets no Ctrl-C, and is told of one."""
-        run_aside(loop, lambda error: setattr(self, "failure", error))
-        self.raise_any_failure()

@@ -4,16 +4,15 @@ An interleaved array has the shape (groups, rows, lanes). What all series share 
 The last group is filled by repeating the last series.
 """
 
-import ctypes
 import math
 from array import array
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
 import numpy as np
 
-from curvewright.engine.compiler import compile_function, target
+from curvewright.engine.compiler import Kernel, compile_function, target
 from curvewright.engine.ir import BYTE, INT, POINTER, REAL, Code, Value
 from curvewright.engine.kernels import POINTS, STRIDES
 from curvewright.engine.points import UNIT_WEIGHTS
@@ -107,8 +106,8 @@ def separated(stacked: np.ndarray, series: int) -> np.ndarray:
 
 
 @cache
-def _interleaver() -> Callable[[bytes], None]:
-    return ctypes.CFUNCTYPE(None, ctypes.c_char_p)(compile_function(_interleave, 1, "interleave"))
+def _interleaver() -> Kernel:
+    return compile_function(_interleave, 1, "interleave")
 
 
 def _interleave(code: Code, record: Value) -> None:

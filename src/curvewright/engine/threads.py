@@ -1,13 +1,21 @@
-"""Running native work, which releases the GIL, on every core."""
+"""Running native work, which releases the GIL, on every core.
+
+Ctrl-C can end any wait here while other threads are still at work. So work that hands addresses
+to native code must itself hold what they point at.
+"""
 
 import os
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from contextvars import copy_context
 from functools import cache
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_GLANCE = 0.1  # seconds; on Windows, Ctrl-C is heard only between waits
 
 
 @cache
@@ -51,21 +59,27 @@ def run_all(
     futures = [_pool().submit(drain) for _ in range(helpers)]
     try:
         drain()
-    finally:  # native code may still be reading the caller's arrays
-        errors = [future.exception() for future in futures if not future.cancel()]
+    finally:
+        errors = [_awaited_error(future) for future in futures if not future.cancel()]
     for error in errors:
         if error is not None:
             raise error
     return results
 
 
-def run_aside(work: Callable[[], None], stop: Callable[[BaseException], None]) -> None:
-    """Wait for `work` on another thread. If the wait is interrupted, `stop` must make it end."""
-    thread = threading.Thread(target=work, name="curvewright")
-    thread.start()
+def run_aside(work: Callable[[], Result], stop: Callable[[BaseException], None]) -> Result:
+    """`work()` on a thread that gets no signals. After an interrupt, `stop` must make it end."""
+    if threading.current_thread() is not threading.main_thread():
+        return work()
     try:
-        thread.join()
+        _awaited_error(future := _pool().submit(copy_context().run, work))
     except BaseException as error:
         stop(error)
-        thread.join()
         raise
+    return future.result()
+
+
+def _awaited_error(future: Any) -> BaseException | None:
+    while True:
+        with suppress(TimeoutError):
+            return future.exception(_GLANCE)

@@ -1,13 +1,12 @@
 """Running the native loop from Python: one series from many starts, or a stack of series."""
 
-import ctypes
 from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from curvewright.engine.compiler import compile_function
+from curvewright.engine.compiler import Kernel, compile_function
 from curvewright.engine.ir import Code
 from curvewright.engine.lockstep import Lockstep
 from curvewright.engine.opaque import PythonPasses
@@ -74,10 +73,9 @@ class Outcome:
 
 
 @cache
-def _native_loop(kind: type[Code] = Code, **fixed: Any) -> Callable[[bytes, bytes], None]:
+def _native_loop(kind: type[Code] = Code, **fixed: Any) -> Kernel:
     recipe = ("descend", kind.__name__, fixed)
-    loop = compile_function(lambda *args: Descent(*args, **fixed).trace(), 2, recipe, kind)
-    return ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_char_p)(loop)
+    return compile_function(lambda *args: Descent(*args, **fixed).trace(), 2, recipe, kind)
 
 
 @cache
@@ -106,17 +104,19 @@ def descend(points: Points, starts: np.ndarray, bounds: np.ndarray | None, plan:
         0, 0, 0, 0, address(table), width, width,
     )  # fmt: skip
     loop, record = _native_loop(), points.record()
+
+    # A thread may outlive this call, so it holds whatever the job points at.
+    def run(first: int, last: int, _: object = (points, shared, starts, limits, table)) -> None:
+        loop(JOB.pack(*job, first, last, 1), record)
+
     work = (points.count + 30) * (size + 2) * (1 + min(plan.steps, _USUAL_PASSES))
     if shared:
-        shared.run(lambda: loop(JOB.pack(*job, 0, count, 1), record))
+        shared.run(lambda: run(0, count))
     elif count == 1 or work * count < _WORTH_A_THREAD:
-        loop(JOB.pack(*job, 0, count, 1), record)
+        run(0, count)
     else:
         share = max(1, min(count // 8, _LONGEST_CALL // work))
-        run_all(
-            lambda first: loop(JOB.pack(*job, first, min(first + share, count), 1), record),
-            range(0, count, share),
-        )
+        run_all(lambda first: run(first, min(first + share, count)), range(0, count, share))
     return Outcome(table, size)
 
 

@@ -68,9 +68,9 @@ def _exact_sums(points: Points, theta: np.ndarray) -> list[float]:
     kernel = points.program.function("exact_sums", **points.variant)
     blocks = blocks_of(points.count, 4 * BLOCK)
     totals = np.zeros((len(blocks), 1 + points.program.size, 2 * points.program.kernels.lanes))
-    at, first, stride = address(theta), address(totals), totals.strides[0]
     run_all(
-        lambda k: kernel(points.record(blocks[k]), at, 0, first + k * stride), range(len(blocks))
+        lambda k: kernel(points.record(blocks[k]), address(theta), 0, address(totals[k])),
+        range(len(blocks)),
     )
     return [
         math.fsum(parts) for parts in totals.swapaxes(0, 1).reshape(len(totals[0]), -1).tolist()

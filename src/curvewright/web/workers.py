@@ -13,7 +13,6 @@ from curvewright.web.asks import Ask
 from curvewright.web.limits import Refusal
 
 _GLANCE = 0.1  # seconds between looks at the clock and at the connection
-_MOST_ANSWERS = 5000  # every new formula leaves machine code in the process
 Gone = Callable[[], Awaitable[bool]]
 
 
@@ -42,7 +41,7 @@ class Worker:
         finally:
             signal.signal(signal.SIGINT, handler)
         theirs.close()
-        self._is_warm, self._holds, self._answered = False, "", 0
+        self._is_warm, self._holds = False, ""
 
     def stop(self) -> None:
         if self._process is not None:
@@ -68,7 +67,7 @@ class Worker:
 
     async def _watched(self, ask: Ask, content: bytes, seconds: float, gone: Gone) -> Reply:
         message = (ask, None if self._holds == ask.data.id else content)
-        self._holds, self._answered, pipe = ask.data.id, self._answered + 1, self._pipe
+        self._holds, pipe = ask.data.id, self._pipe
 
         def exchange() -> Reply:
             pipe.send(message)
@@ -88,7 +87,7 @@ class Worker:
                     raise _abandoned()
             return task.result()
         finally:
-            if not task.done() or self._answered >= _MOST_ANSWERS:
+            if not task.done():
                 task.cancel()
                 self.stop()
                 self.start()
