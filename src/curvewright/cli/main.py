@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import sys
 import warnings
 from importlib import import_module
@@ -23,7 +24,14 @@ def run() -> None:
     starts and as it ends, would take a sixth of the time."""
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
-    main(prog_name="curvewright")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # not every code page or terminal has χ
+            encoding = None if stream.isatty() else "utf-8"
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+    # Windows' shells leave ~ and patterns to the program. Click would expand them in a formula
+    # too, so it may only where every argument is a file.
+    sys.argv[1:] = [os.path.expanduser(a) if a[:2] in ("~/", "~\\") else a for a in sys.argv[1:]]
+    main(prog_name="curvewright", windows_expand_args=sys.argv[1:2] == ["compare"])
 
 
 class BadInput(click.ClickException):
@@ -40,8 +48,6 @@ class Commands(click.Group):
         )
 
     def invoke(self, ctx: click.Context) -> Any:
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="backslashreplace")  # not every code page has χ
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", FitWarning)  # the printed notes say the same
