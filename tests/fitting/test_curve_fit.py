@@ -65,7 +65,7 @@ def test_covariance_is_exact():
 def test_full_output():
     ours, theirs = (m.curve_fit(decay, X, Y, START, full_output=True)[2] for m in (cw, optimize))
     assert ours.keys() == theirs.keys()
-    assert np.array_equal(ours["ipvt"], theirs["ipvt"])
+    assert np.array_equal(ours["ipvt"], theirs["ipvt"] - min(theirs["ipvt"]))  # once from 1
     np.testing.assert_allclose(ours["fvec"], theirs["fvec"], atol=1e-5)
     factors = (abs(np.tril(each["fjac"][:, :3])) for each in (ours, theirs))
     np.testing.assert_allclose(*factors, rtol=1e-3)

@@ -1,10 +1,13 @@
 """Files as bytes, and files from real instruments."""
 
 import csv
+import encodings
 import io
 import json
+import pkgutil
 import subprocess
 import sys
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -30,9 +33,35 @@ def test_a_named_encoding(read_text):
     content = "Время,y\n1,2\n".encode("cp1251")
     assert "encoding=" in read_text(content).notes[0]
     assert list(read_text(content, encoding="cp1251")) == ["Время", "y"]
-    for encoding in ("utf-8", "klingon"):
-        with pytest.raises(InputError, match=f"not text in {encoding}"):
-            read_text(content, encoding=encoding)
+    with pytest.raises(InputError, match="not text in utf-8, at byte 3"):
+        read_text(b"t " + content, encoding="utf-8")
+
+
+@pytest.mark.parametrize("encoding", ["klingon", "base64", "rot13", "utf\0", 8])
+def test_an_unknown_encoding(read_text, encoding):
+    with pytest.raises(InputError, match="knows no text encoding"):
+        read_text(b"x,y\n1,2\n", encoding=encoding)
+
+
+def test_every_encoding_that_python_knows():
+    names = {module.name for module in pkgutil.iter_modules(encodings.__path__)}
+    names |= {*encodings.aliases.aliases, "utf-8-sig", "UTF-16LE", "Windows-1250", "latin-1"}
+    tried = 0
+    for encoding, name in product(sorted(names), ["t", "höhe", "время", "温度"]):
+        try:
+            content = f"{name},y\n1,2\n".encode(encoding)
+        except (LookupError, UnicodeError):
+            continue
+        table, tried = read(content, encoding=encoding), tried + 1
+        assert (table.to_dict(), table.notes) == ({name: [1], "y": [2]}, ()), encoding
+    assert tried > 700
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16-le", "utf-32-be", "gb18030"])
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+def test_a_byte_order_mark_is_no_part_of_a_name(encoding, mark):
+    content = f"{mark}µ,y\n1,2\n".encode(encoding.removesuffix("-sig"))
+    assert list(read(content, encoding=encoding)) == ["µ", "y"]
 
 
 @pytest.mark.parametrize("content", [b"PK\x03\x04", b"PAR1", np.random.default_rng(0).bytes(999)])

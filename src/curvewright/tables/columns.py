@@ -14,7 +14,7 @@ from curvewright.tables.dates import standard_times
 from curvewright.tables.layout import Layout
 from curvewright.tables.numbers import parse_number
 from curvewright.tables.options import Options, spelled
-from curvewright.tables.times import parse_duration, parse_moment
+from curvewright.tables.times import parse_duration, parse_moment, time_array
 from curvewright.tables.units import unit_text
 
 MOST_CELLS = 200_000_000
@@ -152,13 +152,12 @@ def _values(
         return _text(numbers)
     texts, remarks = standard_times(column.name, numbers, lines, order)
     notes.extend(remarks)
-    for parse, nothing in ((parse_moment, np.datetime64), (parse_duration, np.timedelta64)):
-        gap = nothing("NaT", "s")
-        times = [gap if text == "nan" else parse(text) for text in texts]
-        if not any(time is None for time in times):
+    for parse, kind in ((parse_moment, "M"), (parse_duration, "m")):
+        times = list(map(parse, texts))
+        if sum(time is None for time in times) == texts.count("nan"):
             if has_zone(texts):
                 column.unit = UTC
-            return np.array(times)
+            return time_array(times, kind)
     # An impossible date stays as the user wrote it.
     valid = (parse_moment(text) is not None or parse_duration(text) is not None for text in texts)
     return _text([t if ok else n for t, n, ok in zip(texts, numbers, valid, strict=True)])

@@ -49,6 +49,8 @@ def load(path: Source) -> bytes:
 
 
 def decoded(content: bytes, encoding: str | None) -> tuple[str, list[Note]]:
+    if encoding:
+        return _decoded_as(content, encoding), []
     from charset_normalizer import from_bytes
 
     # A table has too few words to judge its language by: left to do so, the library takes short
@@ -58,21 +60,36 @@ def decoded(content: bytes, encoding: str | None) -> tuple[str, list[Note]]:
         steps=1,
         chunk_size=1,
         threshold=float("inf"),
-        cp_isolation=[encoding] if encoding else _ENCODINGS,
+        cp_isolation=_ENCODINGS,
         preemptive_behaviour=False,
     ).best()
     if match is None:
         raise InputError(
-            f"The file is not text in {encoding or 'Unicode or Windows-1252'}, nor a workbook or "
-            f"a Parquet file. If it is text, name its encoding: {spelled('encoding', 'cp1251')}."
+            "The file is not text in Unicode or Windows-1252, nor a workbook or a Parquet file. "
+            f"If it is text, name its encoding: {spelled('encoding', 'cp1251')}."
         )
-    if encoding or match.encoding.startswith("utf"):
+    if match.encoding.startswith("utf"):
         return str(match), []
     remark = (
         "The file is not Unicode, and was read as Western European text. If names look wrong, "
         f"give its encoding, as in {spelled('encoding', 'cp1251')}."
     )
     return str(match), [Note("encoding_assumed", remark)]
+
+
+def _decoded_as(content: bytes, encoding: str) -> str:
+    example = spelled("encoding", "cp1251")
+    try:
+        return content.decode(encoding)
+    except UnicodeError as error:
+        place = f", at byte {error.start + 1}" if isinstance(error, UnicodeDecodeError) else ""
+        raise InputError(
+            f"The file is not text in {encoding}{place}. Name another encoding, as in {example}."
+        ) from None
+    except (LookupError, TypeError, ValueError):
+        raise InputError(
+            f"Python knows no text encoding {encoding!r}. Name one as in {example}."
+        ) from None
 
 
 def _bounded(file: BinaryIO) -> bytes:

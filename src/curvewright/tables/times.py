@@ -1,6 +1,8 @@
 """Dates and durations to and from their standard text: ISO 8601, and h:mm:ss."""
 
 import re
+from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -38,6 +40,16 @@ def parse_duration(text: str) -> np.timedelta64 | None:
     sign, hours, minutes, seconds, fraction = match.groups("")
     whole = int(hours) * 3600 + int(minutes) * 60 + int(seconds or 0)
     return np.timedelta64(int(f"{sign}{whole}{fraction.ljust(9, '0')}"), "ns")
+
+
+def time_array(times: Sequence[np.datetime64 | np.timedelta64 | None], kind: str) -> np.ndarray:
+    """Dates (kind "M") or durations ("m") in their finest unit, with NaT for None. NumPy 2.1 would
+    turn a NaT in a list of durations into 0, where it changes its unit."""
+    known = [time is not None for time in times]
+    values = np.array([*compress(times, known)], None if any(known) else f"{kind}8[s]")
+    array = np.full(len(times), "NaT", values.dtype)
+    array[known] = values
+    return array
 
 
 def time_text(times: np.ndarray) -> list[str | None]:
