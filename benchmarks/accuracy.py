@@ -43,7 +43,7 @@ def search_record(label, shapes, draws):
     for shape in shapes:
         for seed in range(draws):
             case = problem(shape, seed)
-            fit = cw.fit(shape.formula, case.x, case.y)
+            fit = case.fit()
             warned = not fit.converged or any(note.code in DOUBTS for note in fit.notes)
             if case.is_solved_by(fit.sse):
                 doubted += warned and fit.converged

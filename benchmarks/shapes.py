@@ -1,16 +1,19 @@
 """Seeded problems with known answers, for measuring the start search.
 
-A shape is a formula, a range of x, and a range for each parameter, in units where all are of
-ordinary size. A problem draws parameters, uneven x and noise, finds the reference optimum with
-SciPy from the true values, and then rescales x and y. Each formula keeps its form under such a
-change of units, so the best sum of squares simply scales with y.
+A shape is a formula, a design that places its rows, and a range for each parameter, in units
+where all are of ordinary size. A problem draws parameters, rows and noise, finds the reference
+optimum with SciPy from the true values, and then rescales the predictors and y. Each formula keeps
+its form under such a change of units, so the best sum of squares simply scales with y.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import scipy.special
 from scipy.optimize import least_squares
+
+import curvewright as cw
 
 _FUNCTIONS = {
     **{
@@ -31,32 +34,66 @@ _FUNCTIONS = {
 
 @dataclass(frozen=True)
 class Shape:
+    """`design(random)` gives the predictors by name; without one, x has 25 to 200 values in
+    `x_range`. `noise` is its standard deviation, or else 0.5% to 8% of the curve's range. A
+    `function` of x and the parameters is fitted in place of the formula, in its own units."""
+
     name: str
     formula: str
-    x_range: tuple[float, float]
+    x_range: tuple[float, float] | None
     ranges: dict[str, tuple[float, float]]
     log_x: bool = False
+    design: Callable | None = None
+    noise: float | None = None
+    function: Callable | None = None
 
     def curve(self, x, values):
         """By Python's own evaluation of these trusted formulas, apart from the product's parser."""
-        names = _FUNCTIONS | dict(zip(self.ranges, values, strict=True)) | {"x": x}
+        columns = x if isinstance(x, dict) else {"x": x}
+        names = _FUNCTIONS | dict(zip(self.ranges, values, strict=True)) | columns
         with np.errstate(all="ignore"):
+            if self.function:
+                return self.function(columns["x"], *values)
             return eval(self.formula.replace("^", "**"), names)
+
+    def optimum(self, columns, y, start, root_weights=1.0):
+        """SciPy's local minimum from `start`, as its sum of squares and its parameters."""
+
+        def residuals(values):
+            misfit = (self.curve(columns, values) - y) * root_weights
+            return np.nan_to_num(misfit, nan=1e30, posinf=1e30, neginf=-1e30)
+
+        sizes = abs(np.asarray(start)) if self.function else 1.0
+        with np.errstate(all="ignore"):
+            best = least_squares(
+                lambda scaled: residuals(scaled * sizes), start / sizes,
+                x_scale="jac", ftol=1e-12, xtol=1e-12, max_nfev=300,
+                diff_step=1e-5 if self.function else None,
+            )  # fmt: skip
+        return 2 * best.cost, best.x * sizes
 
 
 @dataclass(frozen=True)
 class Problem:
     shape: Shape
-    x: np.ndarray
-    y: np.ndarray
+    data: dict[str, np.ndarray]
     sse: float
 
+    def fit(self):
+        return cw.fit(self.shape.function or self.shape.formula, data=self.data)
+
     def is_solved_by(self, sse):
-        return sse <= self.sse * (1 + 1e-4)
+        return sse <= self.sse * (1 + 1e-4) + 1e-20 * (self.data["y"] @ self.data["y"])
 
 
 def shape(name, formula, x, log_x=False, **ranges):
     return Shape(name, formula, x, ranges, log_x)
+
+
+def designed(name, model, design, noise, **ranges):
+    """`model` is a formula, or a Python function that cannot be traced."""
+    formula, function = ("", model) if callable(model) else (model, None)
+    return Shape(name, formula, None, ranges, design=design, noise=noise, function=function)
 
 
 def drawn_x(random, x_range, log_x, uneven):
@@ -68,15 +105,15 @@ def drawn_x(random, x_range, log_x, uneven):
 
 def problem(shape, seed):
     random = np.random.default_rng([seed, *shape.name.encode()])
-    x = drawn_x(random, shape.x_range, shape.log_x, uneven=seed % 2)
+    if shape.design:
+        columns = shape.design(random)
+    else:
+        columns = {"x": drawn_x(random, shape.x_range, shape.log_x, uneven=seed % 2)}
     truth = np.array([random.uniform(*limits) for limits in shape.ranges.values()])
-    clean = shape.curve(x, truth)
-    y = clean + np.ptp(clean) * 0.005 * 16 ** random.random() * random.standard_normal(len(x))
-
-    def residuals(values):
-        return np.nan_to_num(shape.curve(x, values) - y, nan=1e30, posinf=1e30, neginf=-1e30)
-
-    with np.errstate(all="ignore"):
-        best = least_squares(residuals, truth, x_scale="jac", ftol=1e-12, xtol=1e-12, max_nfev=300)
-    x_unit, y_unit = 10 ** random.uniform(-9, 9, 2)
-    return Problem(shape, x * x_unit, y * y_unit, 2 * best.cost * y_unit**2)
+    clean = shape.curve(columns, truth)
+    noise = np.ptp(clean) * 0.005 * 16 ** random.random() if shape.noise is None else shape.noise
+    y = clean + noise * random.standard_normal(len(clean))
+    sse, _ = shape.optimum(columns, y, truth)
+    x_unit, y_unit = (1.0, 1.0) if shape.function else 10 ** random.uniform(-9, 9, 2)
+    data = {name: column * x_unit for name, column in columns.items()} | {"y": y * y_unit}
+    return Problem(shape, data, sse * y_unit**2)

@@ -1,6 +1,43 @@
 """The shapes on which the start search was tuned."""
 
-from benchmarks.shapes import shape
+import numpy as np
+from scipy.integrate import odeint
+from scipy.special import lambertw
+
+from benchmarks.designs import beside, days, even, image, nights, random_times, scattered
+from benchmarks.shapes import designed, shape
+
+
+def infected(x, beta, gamma):
+    def rates(state, _):
+        caught = beta * state[0] * state[1]
+        return -caught, caught - gamma * state[1]
+
+    return odeint(rates, (50_000, 10), x)[:, 1]
+
+
+def infected_from(x, beta, gamma, first, people):
+    def rates(state, _):
+        caught = beta * state[0] * state[1]
+        return -caught, caught - gamma * state[1]
+
+    return odeint(rates, (people, first), x)[:, 1]
+
+
+def substrate(x, vm, km, s0):
+    return km * lambertw(s0 / km * np.exp((s0 - vm * x) / km)).real
+
+
+def diode(x, i0, a, rs):
+    return a / rs * lambertw(i0 * rs / a * np.exp((x + i0 * rs) / a)).real - i0
+
+
+def binding(x, kon, koff, top):
+    def rate(bound, _):
+        return kon * 2e-8 * (top - bound) - koff * bound
+
+    return odeint(rate, 0, x)[:, 0] * np.exp(-koff * np.maximum(x - 300, 0))
+
 
 # fmt: off
 SHAPES = [
@@ -61,5 +98,48 @@ SHAPES = [
     shape("vibrato", "a*sin(w*x + b*sin(v*x) + p)", (0, 10), a=(1, 3), w=(3, 5), b=(0.5, 2.5), v=(0.6, 1.5), p=(-3, 3)),
     shape("fringes under a slit", "a*cos(w*(x-m))^2*(sin(k*(x-m))/(k*(x-m)))^2 + c", (-5, 5),
           a=(1, 3), w=(2, 3.5), m=(-0.5, 0.5), k=(0.4, 0.9), c=(0, 0.3)),
+]
+
+SINE = "a*sin(2*pi*x/P + p) + c"
+SPOT = "a*exp(-((u-m)^2 + (v-n)^2)/(2*s^2)) + c"
+ANY = (-3, 3)
+# Uneven times, jumps, long and two-dimensional data, and functions that cannot be traced.
+DEMANDING = [
+    designed("fast wave at random times", SINE, random_times(120, 400), 1, a=(5, 5), P=(0.3, 4), p=ANY, c=ANY),
+    designed("fastest wave at random times", SINE, random_times(100, 400), 1, a=(2, 5), P=(0.081, 0.12), p=ANY, c=ANY),
+    designed("fast wave at few times", SINE, random_times(20, 100), 0.3, a=(3, 5), P=(0.15, 5), p=ANY, c=ANY),
+    designed("fast wave by night", SINE, nights(150, 400), 1, a=(4, 8), P=(0.2, 1.8), p=ANY, c=ANY),
+    designed("wave on scattered days", SINE, days(80, 3000), 1, a=(3, 5), P=(2.2, 20), p=ANY, c=ANY),
+    designed("two fast waves and a trend", "a*sin(w*x+p) + b*cos(v*x+q) + c + d*x", random_times(150, 300), 1,
+             a=(3, 5), w=(5, 60), p=ANY, b=(1.5, 3), v=(0.5, 90), q=ANY, c=ANY, d=(-0.1, 0.1)),
+    designed("fast damped wave", "a*exp(-x/t)*cos(w*x+p) + c", random_times(200, 100), 1, a=(6, 10), t=(40, 100), w=(10, 300), p=ANY, c=ANY),
+    designed("fast harmonics", "c + a*sin(w*x) + b*cos(w*x) + d*sin(2*w*x) + g*cos(2*w*x)", random_times(100, 300), 1,
+             c=ANY, a=(3, 5), w=(3, 40), b=ANY, d=(1, 3), g=ANY),
+    designed("fast rectified wave", "a*abs(sin(w*x+p)) + c", random_times(150, 100), 1, a=(8, 12), w=(10, 150), p=(-1.5, 1.5), c=ANY),
+    designed("fast wave in many rows", SINE, random_times(3000, 400), 1, a=(0.5, 2), P=(0.01, 0.1), p=ANY, c=ANY),
+    designed("faint wave in long data", SINE, even(30_000, 1000), 1, a=(0.08, 0.2), P=(0.1, 50), p=ANY, c=ANY),
+    designed("step", "c + h*(x>a)", even(3000, 10), 1, c=ANY, h=(1, 5), a=(1, 9)),
+    designed("step with no noise", "c + h*(x>a)", random_times(20_000, 10), 0, c=ANY, h=(1, 5), a=(1, 9)),
+    designed("faint step", "c + b*x + h*sign(x-a)", random_times(8000, 10), 1, c=ANY, b=ANY, h=(0.2, 0.5), a=(2, 8)),
+    designed("pulse", "c + h*(abs(x-m)<w)", even(5000, 10), 0.2, c=ANY, h=(1, 5), m=(2, 8), w=(0.02, 1)),
+    designed("two steps in few rows", "c + h*(x>a) + g*(x>b)", even(900, 10), 1, c=ANY, h=(1, 5), a=(1, 4), g=(-3, -1), b=(5, 9)),
+    designed("sudden decay", "where(x<m, c, c + h*exp(-(x-m)/t))", random_times(6000, 10), 0.3, m=(2, 6), c=ANY, h=(2, 5), t=(0.3, 2)),
+    designed("disc", "c + h*((u-m)^2 + (v-n)^2 < r^2)", image(64), 0.5, c=ANY, h=(3, 6), m=(15, 49), n=(15, 49), r=(4, 12)),
+    designed("spot", SPOT, image(256), 1, a=(10, 10), m=(8, 248), n=(8, 248), s=(2, 2), c=ANY),
+    designed("faint spot", SPOT, image(200), 1, a=(3, 5), m=(8, 192), n=(8, 192), s=(1.5, 2.5), c=ANY),
+    designed("spot in scattered points", SPOT + " + b*u", scattered(30_000, 200), 1, a=(6, 10), m=(8, 192), n=(8, 192), s=(1.5, 3), c=ANY, b=(-0.1, 0.1)),
+    designed("two spots", SPOT + " + b*exp(-((u-k)/t)^2 - ((v-l)/q)^2)", image(128), 1,
+             a=(6, 10), m=(8, 56), n=(8, 120), s=(1.2, 2), c=ANY, b=(20, 50), k=(72, 120), t=(2, 9), l=(8, 120), q=(2, 9)),
+    designed("narrow peak beside a wave", "h*exp(-((x-m)/s)^2) + " + SINE, even(20_000, 1000), 1,
+             h=(6, 10), m=(20, 980), s=(0.1, 0.4), a=(2, 5), P=(3, 200), p=ANY, c=ANY),
+    designed("narrow peak beside a column", "h*exp(-((x-m)/s)^2) + b*u + c", beside(even(20_000, 1000)), 1,
+             h=(6, 10), m=(20, 980), s=(0.1, 0.4), b=(0.005, 0.02), c=ANY),
+    designed("narrow line on a steep decay", "h/(1+((x-m)/s)^2) + a*exp(-x/t)", even(100_000, 1000), 1,
+             h=(4, 8), m=(20, 980), s=(0.03, 0.1), a=(2000, 9000), t=(200, 600)),
+    designed("epidemic", infected, even(50, 80), 150, beta=(6e-6, 2e-5), gamma=(0.08, 0.2)),
+    designed("epidemic of unknown size", infected_from, even(50, 80), 150, beta=(8e-6, 2e-5), gamma=(0.08, 0.2), first=(2, 30), people=(4e4, 6e4)),
+    designed("progress curve", substrate, even(40, 3000), 2e-6, vm=(1e-7, 3e-7), km=(2e-5, 2e-4), s0=(1e-4, 3e-4)),
+    designed("diode", diode, even(60, 0.9), 2e-4, i0=(1e-10, 1e-8), a=(0.03, 0.045), rs=(1, 10)),
+    designed("binding", binding, even(60, 600), 0.5, kon=(1e5, 8e5), koff=(1e-3, 6e-3), top=(50, 200)),
 ]
 # fmt: on
