@@ -40,6 +40,7 @@ nav:
       - recipes.md
       - workbench.md
       - files.md
+      - units.md
   - Models:
       - formulas.md
       - catalogue.md

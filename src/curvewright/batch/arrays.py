@@ -13,7 +13,9 @@ from curvewright.formula.parser import parse_expression
 from curvewright.problem.condition import chosen_rows
 from curvewright.problem.pose import COUNTS, NOISE, specify, x_noise_key
 from curvewright.problem.source import Source
+from curvewright.tables.arrays import computed, unmasked
 from curvewright.tables.numbers import row_place
+from curvewright.tables.quantities import differences, magnitudes, unit_of, with_unit_of
 
 ROW_OPTIONS = {"sigma": NOISE, "weights": NOISE, "counts": COUNTS, "sigma_x": ""}
 
@@ -21,7 +23,7 @@ ROW_OPTIONS = {"sigma": NOISE, "weights": NOISE, "counts": COUNTS, "sigma_x": ""
 def has_series(values: Any) -> bool:
     """Whether there is more than one axis."""
     if isinstance(values, list | tuple):
-        return bool(values) and np.ndim(values[0]) > 0
+        return bool(values) and np.ndim(magnitudes(values[0], "A series")) > 0
     return len(getattr(values, "shape", ())) > 1
 
 
@@ -42,15 +44,16 @@ def stacked_series(
     def spread(values: Any, name: str) -> Any:
         """The values with the batch's shape, if they differ from series to series."""
         if not has_series(values):
+            values = magnitudes(values, name)
             if hasattr(values, "__len__") and not isinstance(values, str) and np.ndim(values):
                 _check_shape(name, (len(values),), leader, shape, shared=True)
             return None
         array = own[name] if name in own and values is columns[name] else _array(values, name)
         _check_shape(name, array.shape, leader, shape, shared=False)
-        return array if array.shape == shape else np.broadcast_to(array, shape)
+        return array if array.shape == shape else np.broadcast_to(unmasked(array), shape)
 
-    def first(array: np.ndarray | None, otherwise: Any) -> Any:
-        return otherwise if array is None else array[(0,) * (len(shape) - 1)]
+    def first(array: np.ndarray | None, given: Any) -> Any:
+        return given if array is None else with_unit_of(given, array[(0,) * (len(shape) - 1)])
 
     table = {name: spread(values, name) for name, values in columns.items()}
     by_role = {role: spread(options.get(role), role) for role in (*ROW_OPTIONS, "where")}
@@ -64,6 +67,11 @@ def stacked_series(
     if "" in arrays:
         arrays[x_noise_key(specified.model.predictors[0])] = arrays.pop("")
     varying = {key: array for key, array in arrays.items() if array is not None}
+    for key in varying.keys() & {NOISE, *map(x_noise_key, specified.x_noise)}:
+        label, _ = specified.wanted[key]
+        given = options[label] if by_role.get(label) is not None else columns[label]
+        if unit_of(given):  # `specify` has converted the first series, and so can these be
+            varying[key] = spread(differences(given, specified.units.get(key), label, ""), label)
     if varying.keys().isdisjoint(specified.model.response.names):
         raise InputError("The response must have a row for each series, but has only one axis.")
     keeps = None
@@ -80,7 +88,10 @@ def stacked_series(
 
 
 def _array(values: Any, name: str) -> np.ndarray:
+    values = computed(magnitudes(values, name))
     try:
+        if isinstance(values, list | tuple):  # NumPy would drop the masks of the series
+            values = [unmasked(computed(series)) for series in values]
         array = np.asanyarray(values) if not isinstance(values, np.matrix) else np.asarray(values)
     except ValueError:
         raise InputError(f"The series of {name} differ in length, but those of y do not.") from None
@@ -149,5 +160,7 @@ class _Condition:
         arrays = np.broadcast_arrays(*columns.values())
         flat = {name: array.reshape(-1) for name, array in zip(columns, arrays, strict=True)}
         where = flat[""] if self.where is None else self.where
-        chosen, unknown = chosen_rows(where, flat.get, row_place, self.listed, [])
+        chosen, unknown = chosen_rows(
+            where, flat.get, row_place, self.listed, [], is_part=bool(self.keys)
+        )
         return np.where(unknown, np.nan, chosen).reshape(arrays[0].shape if arrays else -1)

@@ -2,12 +2,15 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from curvewright.errors import InputError
 from curvewright.problem.choices import Choices
+from curvewright.tables.arrays import computed, unmasked
+from curvewright.tables.quantities import magnitudes, refuse_unit
 
 Which = slice | np.ndarray
 _OPEN = (-math.inf, math.inf)
@@ -20,24 +23,26 @@ def numbers_of(which: Which) -> np.ndarray:
 def typical(options: Mapping[str, Any]) -> dict[str, Any]:
     """The options with one value in place of each array, for the checks that a single fit gets."""
 
-    def one(value: Any, pick: Any = np.fmin.reduce) -> Any:
+    def one(value: Any, pick: Any, otherwise: float = 0.0) -> Any:
         if not _varies(value):
             return value
         numbers = _numbers(list(value.values()) if isinstance(value, Mapping) else value)
-        picked = float(pick(numbers, axis=None)) if numbers.size else 0.0
-        return 0.0 if math.isnan(picked) else picked
+        picked = float(pick(numbers, axis=None)) if numbers.size else math.nan
+        return otherwise if math.isnan(picked) else picked
 
-    plain = dict(options)
+    plain, inside = dict(options), {}
+    if hasattr(bounds := options["bounds"], "items"):
+        plain["bounds"] = dict(bounds.items())
+        for name, pair in bounds.items():
+            if _is_pair(pair):
+                ends = one(pair[0], np.fmin.reduce), one(pair[1], np.fmax.reduce)
+                finite = (end for end in ends if isinstance(end, Real) and math.isfinite(end))
+                plain["bounds"][name], inside[name] = ends, float(next(finite, 0.0))
     for role in ("start", "fixed"):
         if hasattr(given := options[role], "items"):
-            plain[role] = {name: one(value, _middle) for name, value in given.items()}
+            plain[role] = {n: one(value, _middle, inside.get(n, 0.0)) for n, value in given.items()}
         elif role == "start" and np.iterable(given):
             plain[role] = [one(value, _middle) for value in given]
-    if hasattr(bounds := options["bounds"], "items"):
-        plain["bounds"] = {
-            name: (one(pair[0]), one(pair[1], np.fmax.reduce)) if _is_pair(pair) else pair
-            for name, pair in bounds.items()
-        }
     return plain
 
 
@@ -60,8 +65,9 @@ def _varies(value: Any) -> bool:
 
 
 def _numbers(values: Any) -> np.ndarray:
+    refuse_unit(values, "A start, bound or fixed value")
     try:
-        return np.asarray(values, float)
+        return np.asarray(unmasked(computed(magnitudes(values, "A value"))), float)
     except (TypeError, ValueError):
         raise InputError(f"A value for each series must be a number: {values!r:.60}.") from None
 

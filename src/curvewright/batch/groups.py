@@ -15,6 +15,7 @@ from curvewright.problem.source import Selection, Source
 from curvewright.tables.arrays import as_array
 from curvewright.tables.coding import coded_text
 from curvewright.tables.frames import Frame
+from curvewright.tables.quantities import magnitudes, with_unit_of
 from curvewright.tables.times import time_text
 
 
@@ -87,25 +88,27 @@ def _label(item: Any) -> Any:
 
 def is_ragged(y: Any) -> bool:
     holds_arrays = isinstance(y, np.ndarray) and y.dtype == object and y.ndim == 1
-    y = list(y) if holds_arrays else y
+    y = magnitudes(list(y) if holds_arrays else y, "y")
     if not isinstance(y, list | tuple) or not has_series(y) or np.ndim(y[0]) != 1:
         return False
     return holds_arrays or len({np.size(series) for series in y}) > 1
 
 
 def ragged_series(model: Any, x: Any, y: Sequence[Any], options: Mapping[str, Any]) -> Grouped:
-    lengths = [np.size(series) for series in y]
+    lengths = [np.size(series) for series in magnitudes(y, "y")]
 
-    def joined(values: Any, name: str) -> Any:
+    def joined(given: Any, name: str) -> Any:
+        values = magnitudes(given, name, is_deviation=name.startswith("sigma"))
         if values is None or isinstance(values, str) or not np.iterable(values):
-            return values
+            return given
         own = [np.size(series) for series in values]
         if own != lengths:
             raise InputError(
                 f"The series of y have the lengths {listing(map(str, lengths), 8)}, so {name} "
                 f"must be a list of arrays of those lengths, not of {listing(map(str, own), 8)}."
             )
-        return np.concatenate([as_array(series, name) for series in values if np.size(series)])
+        whole = np.concatenate([as_array(series, name) for series in values if np.size(series)])
+        return with_unit_of(given, whole)
 
     options = {**options, **{r: joined(options.get(r), r) for r in (*ROW_OPTIONS, "where")}}
     specified, selection = _specified(model, Source(joined(x, "x"), joined(y, "y"), None), options)

@@ -12,6 +12,7 @@ from curvewright.notes import Note
 from curvewright.tables.blocks import mapped
 from curvewright.tables.coding import coded_numbers, seems_to_repeat
 from curvewright.tables.numbers import to_numbers
+from curvewright.tables.quantities import in_unit
 
 _LEAST_CLASS = 5  # observations in a class that is formed unasked
 _CELLS_PER_CLASS, _MOST_CELLS = 64, 2**18
@@ -98,6 +99,7 @@ def _equal_edges(ranked: Ranked, classes: int) -> np.ndarray:
 
 
 def _checked_edges(x: Column, bins: Any) -> np.ndarray:
+    bins = in_unit(bins, x.label_unit, "bins", x.name)
     edges = to_numbers(bins, "bins", lambda edge: f"edge {edge + 1}", x.clock)[0].copy()
     if len(edges) < 3 or not (edges[1:] > edges[:-1]).all():
         raise InputError("The edges in bins must rise, and there must be at least three of them.")

@@ -18,6 +18,7 @@ from curvewright.show.report import Report
 from curvewright.show.shown import Shown
 from curvewright.show.summary import json_ready
 from curvewright.tables.numbers import to_numbers
+from curvewright.tables.quantities import in_unit
 from curvewright.tables.table import Table
 
 _END_ROUNDING = 4 * np.finfo(float).eps  # 0.1*3 is not beyond data that end at 0.3
@@ -147,6 +148,7 @@ class Interpolant(Shown):
 
 def _numbers(given: Any, column: Column) -> np.ndarray:
     """A value or an array of any shape, on the column's scale."""
+    given = in_unit(given, column.label_unit, "The value", column.name)
     single = isinstance(given, str) or not hasattr(given, "__iter__")
     try:
         shape = () if single else np.shape(given)

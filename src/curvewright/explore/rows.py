@@ -17,6 +17,7 @@ from curvewright.tables.blocks import extent
 from curvewright.tables.coding import coded_text
 from curvewright.tables.frames import Frame
 from curvewright.tables.numbers import parse_number, to_numbers
+from curvewright.tables.quantities import unit_of
 
 _MOST_COUNTS = 2.0**53
 
@@ -48,7 +49,8 @@ def observations(
         name, values = _fetched(role, values, data, source.frame)
         column = _from_text(name, values, role in labels, notes) if role in classes else None
         columns[role] = measured(column or Column(name, as_array(values, name)))
-        columns[role] = columns[role]._replace(label_unit=source.frame.units.get(name, ""))
+        unit = unit_of(values) or source.frame.units.get(name, "")
+        columns[role] = columns[role]._replace(label_unit=unit)
     dropped, place, positions = 0, source.frame.place, None
     lengths = {len(column.values) for column in columns.values()}
     if where is not None or len(lengths) > 1 or not all(map(_is_clean, columns.values())):

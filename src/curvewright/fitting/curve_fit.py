@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from curvewright.errors import InputError
-from curvewright.fitting.scipy_call import Call, read_call
+from curvewright.fitting.scipy_call import Call, read_call, without_units
 from curvewright.formula.calling import Calling
 from curvewright.problem.functions import Reading, probe_values
 from curvewright.problem.problem import Problem, Rows, Weighting
@@ -45,8 +45,10 @@ def curve_fit(
     """Fit `ydata = f(xdata, *params)` by least squares, and return `popt, pcov`.
 
     The arguments, results, exceptions and warnings are those of `scipy.optimize.curve_fit`.
-    Without `p0` a start is searched for, where SciPy would take ones.
+    Without `p0` a start is searched for, where SciPy would take ones. A `sigma` with a unit is
+    converted to that of `ydata`, where SciPy would drop both.
     """
+    ydata, sigma = without_units(ydata, sigma, p0, bounds)
     call = read_call(
         f, xdata, ydata, p0, sigma, check_finite, bounds, method, jac, nan_policy, kwargs
     )

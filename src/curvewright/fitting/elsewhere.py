@@ -15,9 +15,12 @@ from curvewright.errors import InputError, listing
 from curvewright.fitting.fits import Fits
 from curvewright.fitting.many import fit_batch
 from curvewright.fitting.result import Fit
+from curvewright.tables.arrays import computed, unmasked
+from curvewright.tables.quantities import magnitudes, with_unit_of
 
 _PER_ROW = ("x", "y", *ROW_OPTIONS, "where")
 _PER_SERIES = ("start", "bounds", "fixed")
+_MOST_LABELLED = 1_000_000  # series; more are known by their positions
 
 
 def fit_elsewhere(
@@ -94,10 +97,14 @@ def _fit_labelled(
         return whole.data
 
     fits = _fit_plain(model, _converted(given, bare), threads, progress)
+    names, labels = frame.dims, None
+    if frame.dims and frame.size <= _MOST_LABELLED:
+        index = frame.coords.to_index()  # a stacked axis has a label for each of its levels
+        names, labels = index.names, list(index if index.nlevels > 1 else index.get_level_values(0))
     return fits._with_arrays(
         (type(y)(array, frame.coords, frame.dims) for array in fits._arrays),
-        _label_names=tuple(map(str, frame.dims)),
-        _labels=list(frame.coords.to_index()) if frame.dims and frame.size <= 1_000_000 else None,
+        _label_names=tuple(map(str, names)),
+        _labels=labels,
     )
 
 
@@ -105,9 +112,7 @@ def _fit_plain(
     model: Any, given: dict[str, Any], threads: int | None, progress: bool | None
 ) -> Fits:
     if not hasattr(given["y"], "dask"):
-        return _fit_block(
-            model, _converted(given, lambda a, _: np.asanyarray(a)), threads, progress
-        )
+        return _fit_block(model, _converted(given, lambda a, _: _in_memory(a)), threads, progress)
     if given["shared"] is not None and len(np.atleast_1d(given["shared"])):
         raise InputError(
             "shared does not go with a Dask array, whose chunks are fitted apart. Load the array "
@@ -115,28 +120,32 @@ def _fit_plain(
         )
     import dask.array as da
 
-    y = given["y"].rechunk({-1: -1})
-    if y.ndim < 2 or np.isnan(y.shape).any():
-        raise InputError(f"y must have a known shape and a row for each series, not {y.shape}.")
+    y = magnitudes(given["y"], "y")
+    if np.isnan(y.shape).any():
+        raise InputError("The shape of y is not known yet. Call y.compute_chunk_sizes() first.")
+    if y.ndim < 2 or not y.size:
+        raise InputError(f"y must have a row for each series, but has the shape {y.shape}.")
+    # Selecting series can leave chunks that hold none.
+    chunks = [tuple(size for size in sizes if size) for sizes in y.chunks[:-1]]
     parts: list[Any] = []
 
     def placeholder(array: Any, along_rows: bool) -> Any:
         """Arrays that differ by series are cut as y is; a shared one goes whole to every chunk."""
         if along_rows and array.ndim == 1:
-            return np.asarray(array)
-        shape, whole = (
-            (y.shape, array) if along_rows else ((*y.shape[:-1], 1), da.asarray(array)[..., None])
-        )
+            return _in_memory(array)
+        plain = magnitudes(array, "An array")
+        lazy = _without_masks(plain) if hasattr(plain, "dask") else da.asarray(unmasked(plain))
+        shape, whole = (y.shape, lazy) if along_rows else ((*y.shape[:-1], 1), lazy[..., None])
         try:
             spread = da.broadcast_to(whole, shape)
         except ValueError:
             raise InputError(
                 f"An array has the shape {array.shape}, but y has {y.shape}."
             ) from None
-        parts.append(spread.rechunk((*y.chunks[:-1], -1)))
-        return _Part(len(parts) - 1, along_rows)
+        parts.append(spread.rechunk((*chunks, -1)))
+        return _Part(len(parts) - 1, along_rows, with_unit_of(array, 1.0))
 
-    template = _converted(given | {"y": y}, placeholder)
+    template = _converted(given, placeholder)
     # A stand-in of one series shows what is wrong with the call now, and not on some worker.
     stand_in = [np.ones((1,) * (y.ndim - 1) + part.shape[-1:]) for part in parts]
     stand_in[template["y"].number] *= np.nan
@@ -144,9 +153,7 @@ def _fit_plain(
     shell = _fit_block(model, _filled(template, stand_in) | loose, 1, False)
     width = len(shell._arrays)
     work = partial(_work, model, template, threads or 1)
-    packed = da.map_blocks(
-        work, *parts, chunks=(*y.chunks[:-1], (width,)), meta=np.empty((0,) * y.ndim)
-    )
+    packed = da.map_blocks(work, *parts, chunks=(*chunks, (width,)), meta=np.empty((0,) * y.ndim))
     return shell._with_arrays(
         (packed[..., k].astype(array.dtype) for k, array in enumerate(shell._arrays)),
         _open=partial(_open, model, template, parts),
@@ -155,11 +162,22 @@ def _fit_plain(
     )
 
 
+def _in_memory(array: Any) -> Any:
+    return with_unit_of(array, np.asanyarray(computed(magnitudes(array, "An array"))))
+
+
+def _without_masks(array: Any) -> Any:
+    """Dask drops masks as it broadcasts, and its chunks must agree in type when they are joined."""
+    floats = array.astype(float) if array.dtype.kind in "iub" else array
+    return floats.map_blocks(unmasked, meta=np.empty((0,) * array.ndim, floats.dtype))
+
+
 class _Part(NamedTuple):
     """Stands for an array in the arguments, until a chunk's own block is put in its place."""
 
     number: int
     along_rows: bool
+    one: Any  # in the array's unit
     ndim: int = 1
 
 
@@ -167,7 +185,8 @@ def _filled(template: Mapping[str, Any], blocks: Any) -> dict[str, Any]:
     def block(part: Any, _: bool) -> Any:
         if not isinstance(part, _Part):
             return part
-        return blocks[part.number] if part.along_rows else blocks[part.number][..., 0]
+        own = blocks[part.number]
+        return with_unit_of(part.one, own if part.along_rows else own[..., 0])
 
     return _converted(template, block)
 

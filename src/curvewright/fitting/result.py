@@ -11,7 +11,7 @@ import numpy as np
 from curvewright.fitting import saving
 from curvewright.notes import Note
 from curvewright.problem.estimate import Estimate
-from curvewright.problem.prediction import called_points
+from curvewright.problem.prediction import called_points, new_noise, new_range
 from curvewright.show import summary
 from curvewright.show.shown import Shown
 
@@ -125,6 +125,7 @@ class Fit(Shown):
         """
         from curvewright.infer.predict import predict
 
+        sigma, weights = new_noise(self._estimate.problem, sigma, weights)
         return predict(self._estimate, x, interval, level, sigma, weights)
 
     def invert(
@@ -145,6 +146,8 @@ class Fit(Shown):
         """
         from curvewright.infer.invert import invert
 
+        sigma, weights = new_noise(self._estimate.problem, sigma, weights)
+        within = new_range(self._estimate.problem, within)
         return invert(
             self._estimate, y0, interval=interval, replicates=replicates, within=within,
             level=level, sigma=sigma, weights=weights,

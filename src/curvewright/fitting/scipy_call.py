@@ -1,5 +1,5 @@
-"""Reading the arguments of `curve_fit` by SciPy's conventions. Nothing is refused here: what is
-wrong or unusual is left to SciPy, which has the right words for it."""
+"""Reading the arguments of `curve_fit` by SciPy's conventions. Only units are refused here: what
+else is wrong or unusual is left to SciPy, which has the right words for it."""
 
 import inspect
 import math
@@ -10,6 +10,7 @@ import numpy as np
 
 from curvewright.catalogue.families import MAX_PARAMETERS
 from curvewright.problem.sizes import all_finite
+from curvewright.tables.quantities import differences, magnitudes, refuse_unit, unit_of
 
 _OPEN = (-math.inf, math.inf)
 _CALLS_PER_PARAMETER = 100  # SciPy's own default; a lower limit is meant to bite
@@ -74,6 +75,19 @@ def read_call(
     except (TypeError, ValueError, IndexError):
         return None
     return Call(x, y, size, start, deviations, limits, method, is_plain) if usable else None
+
+
+def without_units(ydata: Any, sigma: Any, p0: Any, bounds: Any) -> tuple[Any, Any]:
+    """`ydata` and `sigma` as plain numbers in one unit."""
+    refuse_unit(p0, "p0")
+    refuse_unit(bounds, "bounds")
+    unit: str | None = unit_of(ydata)
+    owner = "ydata"
+    if unit_of(sigma) is not None:
+        if unit and np.ndim(magnitudes(sigma, "sigma")) == 2:
+            unit, owner = f"({unit})**2", "the variance of ydata"
+        sigma = differences(sigma, unit, "sigma", owner)
+    return magnitudes(ydata, "ydata"), sigma
 
 
 def _positional_count(f: Callable[..., Any]) -> int:

@@ -7,6 +7,7 @@ from typing import Any
 from curvewright.errors import InputError, listing, suggestion
 from curvewright.problem.model import Model
 from curvewright.problem.problem import Bounds
+from curvewright.tables.quantities import refuse_unit
 
 Choices = tuple[dict[str, float], Bounds, dict[str, float]]  # start, bounds and fixed values
 
@@ -69,6 +70,7 @@ def _in_order(names: list[str], values: Any) -> dict[str, Any]:
 
 
 def _number(value: Any, what: str) -> float:
+    refuse_unit(value, what)
     try:
         return float(value)
     except (TypeError, ValueError, OverflowError):

@@ -23,9 +23,12 @@ def chosen_rows(
     place: Callable[[int], str],
     names: str,
     notes: list[Note],
+    *,
+    is_part: bool = False,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Which rows are wanted, and which cannot be told because a value is missing.
-    `column` fetches a column by name, and `names` lists them for an error. Doubts join `notes`."""
+    `column` fetches a column by name, and `names` lists them for an error. Doubts join `notes`.
+    In what `is_part` of the data, the condition may well leave no row."""
     if not isinstance(where, str):
         flags = as_array(where, "where")
         missing = _is_missing(flags)
@@ -63,7 +66,7 @@ def chosen_rows(
     missing = np.logical_or.reduce([_is_missing(array) for array in arrays])
     if root.op not in (*COMPARISONS, *LOGIC) and not np.isin(truth[~missing], (0, 1)).all():
         raise InputError(f"{where!r} is not a condition. Compare something, as in: {where} > 0.")
-    if not np.any(truth == 1):
+    if not is_part and not np.any(truth == 1):
         labels = "".join(_labels(name, value) for name, value in values.items())
         raise InputError(f"No row meets the condition {where!r}.{labels}")
     _check_values_occur(results, notes)

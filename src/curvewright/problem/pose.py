@@ -7,18 +7,18 @@ import numpy as np
 
 from curvewright.errors import InputError, listing
 from curvewright.formula.evaluate import evaluate
-from curvewright.formula.graph import Node, number, substitute, symbol
-from curvewright.formula.parser import parse_expression
+from curvewright.formula.graph import Node
 from curvewright.formula.printing import number_text, to_text
 from curvewright.notes import Note
 from curvewright.problem.choices import Choices, checked_choices
 from curvewright.problem.functions import Reading, read_function
 from curvewright.problem.losses import checked_loss, in_units_of, x_sigmas
 from curvewright.problem.model import Model, model_for, read_formula
+from curvewright.problem.needs import Needs
 from curvewright.problem.problem import Problem, Rows, Weighting
 from curvewright.problem.sizes import LARGEST, RANGE, SMALLEST, refuse_extreme
 from curvewright.problem.source import Selection, Source, Wanted, without_gaps
-from curvewright.tables.numbers import to_numbers
+from curvewright.problem.units import response_unit
 
 Stated = str | Callable[..., Any] | Reading  # a model as it is given
 
@@ -82,25 +82,25 @@ def specify(
         raise InputError("Give sigma (known errors) or weights (relative ones), not both.")
     choices = checked_choices(model, start, bounds, fixed)
 
-    wanted = {
-        name: (column, arrays[name] if name in arrays else source.frame[column])
-        for name, column in model.columns.items()
-    }
-    role, noise = ("weights", weights) if sigma is None else ("sigma", sigma)
-    formula = None if noise is None else _want(noise, NOISE, role, model, source, wanted)
-    count_formula = (
-        None if counts is None else _want(counts, COUNTS, "counts", model, source, wanted)
-    )
+    needs = Needs(model, source, arrays)
+    wanted, units = needs.wanted, needs.units
+    formula = None
+    if sigma is not None:
+        formula = needs.deviation(sigma, NOISE, "sigma", *response_unit(model, units))
+    elif weights is not None:
+        formula = needs.option(weights, NOISE, "weights")
+    count_formula = None if counts is None else needs.option(counts, COUNTS, "counts")
     follows = formula is not None and sigma is None and (model.measured or "y") in formula.names
-    known_units = source.frame.units
-    units = {n: known_units[c] for n, c in model.columns.items() if c in known_units}
     weighting = Weighting(None, sigma is not None, formula, follows)
     if not isinstance(loss, str) or loss != "squares" or sigma_x is not None:
         loss = checked_loss(loss, model, weighting, sigma_x is not None)
+    has_y_noise = sigma is not None or weights is not None
     x_noise = {
-        name: _want(given, x_noise_key(name), "sigma_x", model, source, wanted)
+        name: needs.deviation(
+            given, x_noise_key(name), "sigma_x", units.get(name), model.columns[name]
+        )
         for name, given in (
-            {} if sigma_x is None else x_sigmas(sigma_x, model, noise is not None)
+            {} if sigma_x is None else x_sigmas(sigma_x, model, has_y_noise)
         ).items()
     }
     return Specification(
@@ -144,38 +144,6 @@ def assemble(specified: Specification, selection: Selection, *, alone: bool = Tr
     if alone:
         _refuse_too_few(problem)
     return problem
-
-
-def _want(
-    given: Any,
-    key: str,
-    role: str,
-    model: Model,
-    source: Source,
-    wanted: Wanted,
-) -> Node | None:
-    """Add to `wanted` what an option needs, be it an array, a column, a number or a formula.
-    The last two are returned as an expression."""
-    if isinstance(given, int | float | np.number) or getattr(given, "ndim", 1) == 0:
-        return number(to_numbers(np.reshape(given, 1), role)[0].item())
-    if not isinstance(given, str):
-        wanted[key] = (role, given)
-        return None
-    column = source.frame.find(given)
-    if column is not None and column not in (model.columns[name] for name in model.predictors):
-        wanted[key] = (column, source.frame[column])
-        return None
-    formula = parse_expression(given).expression if column is None else symbol(column)
-    own_names = {column: name for name, column in model.columns.items()}
-    renamed = {}
-    for name in formula.names - model.columns.keys():
-        if name == "y" and model.measured and "y" not in source.frame:
-            renamed[name] = symbol(model.measured)
-        elif (column := source.find(name) or source.frame.require(name, role)) in own_names:
-            renamed[name] = symbol(own_names[column])
-        else:
-            wanted[name] = (column, source.frame[column])
-    return substitute(formula, renamed)
 
 
 def _checked(selection: Selection, key: str, formula: Node | None, role: str) -> Selection:

@@ -7,9 +7,13 @@ import numpy as np
 
 from curvewright.errors import InputError, listing
 from curvewright.problem.estimate import Estimate
+from curvewright.problem.pose import NOISE
 from curvewright.problem.problem import Problem
+from curvewright.problem.signature import predictors_in
+from curvewright.problem.units import differ, response_unit
 from curvewright.tables.frames import Frame
 from curvewright.tables.numbers import to_numbers
+from curvewright.tables.quantities import differences, in_unit
 
 
 class NewPoints(NamedTuple):
@@ -59,16 +63,17 @@ def new_points(
         or getattr(getattr(x, "dtype", 0), "names", None)
     ):
         frame = Frame(x)
-        fetch: Any = frame if not isinstance(x, Mapping) else {str(k): v for k, v in x.items()}
-        named = {name: fetch[name] for name in _matches(problem, frame, extra).values()} | dict(
-            named
-        )
+        columns = _matches(problem, frame, extra)
+        for name, column in columns.items():
+            if differ(own := frame.units.get(column), unit := problem.units.get(name)):
+                raise InputError(f"{column} is in {own}, but was in {unit} in the fit. Convert it.")
+        named = {column: frame.only(column) for column in columns.values()} | dict(named)
     elif x is not None and model.matrix is not None:
-        parts = np.moveaxis(np.atleast_1d(x), -model.matrix.axis, 0)
+        parts = predictors_in(x, model.matrix)
         if len(parts) != len(model.matrix.names):
             raise InputError(
                 f"x must hold {len(model.matrix.names)} predictors, laid out as in the fit, but "
-                f"has the shape {np.shape(x)}."
+                f"holds {len(parts)}."
             )
         named = {**dict(zip(model.matrix.names, parts, strict=True)), **named}
     elif x is not None:
@@ -97,9 +102,11 @@ def _matches(problem: Problem, frame: Frame, extra: Iterable[str]) -> dict[str, 
 
 
 def as_numbers(values: Any, label: str, problem: Problem, name: str) -> np.ndarray:
-    """Values of any shape for the column `name`; times are counted as the fit counted them."""
+    """Values of any shape for the column `name`; times and quantities are counted as the fit
+    counted them."""
     if (grouping := problem.model.grouping) and name == grouping.column:
         return grouping.coded(values)
+    values = in_unit(values, problem.units.get(name), label, _in_fit(problem, name))
     clock = problem.clocks.get(name)
     if isinstance(values, list | tuple) and values and np.ndim(values[0]):
         values = np.array(values, object)
@@ -109,3 +116,22 @@ def as_numbers(values: Any, label: str, problem: Problem, name: str) -> np.ndarr
     if used is not clock:
         raise InputError(f"{label} holds times, but the fit was made on plain numbers.")
     return numbers.reshape(shape)
+
+
+def _in_fit(problem: Problem, name: str) -> str:
+    return f"the fit's {problem.model.columns.get(name, name)}"
+
+
+def new_noise(problem: Problem, sigma: Any, weights: Any) -> tuple[Any, Any]:
+    """The sigma and weights of new readings, in the fit's own units."""
+    unit, response = response_unit(problem.model, problem.units)
+    return (
+        differences(sigma, unit, "sigma", f"the fit's {response}"),
+        in_unit(weights, problem.units.get(NOISE), "weights", "the fit's weighting"),
+    )
+
+
+def new_range(problem: Problem, within: Any) -> Any:
+    """Limits on the one predictor, in its unit."""
+    name = (*problem.model.predictors, "x")[0]
+    return in_unit(within, problem.units.get(name), "within", _in_fit(problem, name))

@@ -10,6 +10,7 @@ import numpy as np
 from curvewright.errors import InputError, listing
 from curvewright.formula.calling import Calling, Matrix
 from curvewright.problem.source import Source
+from curvewright.tables.quantities import unit_of
 
 _Argument = inspect.Parameter
 
@@ -96,12 +97,34 @@ def _is_fitted(argument: inspect.Parameter, named: Collection[str], has_room: bo
 
 
 def _split(name: str, x: Any, source: Source) -> tuple[Matrix, dict[str, Any]] | None:
-    is_nested = isinstance(x, list | tuple) and len(x) and np.ndim(x[0])
+    is_nested = (
+        isinstance(x, list | tuple) and len(x) and (isinstance(x[0], list | tuple) or np.ndim(x[0]))
+    )
     if not is_nested and getattr(x, "ndim", 1) != 2:
         return None
-    if is_nested and len(lengths := {np.size(part) for part in x}) > 1:
+    if (
+        is_nested
+        and len(
+            lengths := {
+                len(part) if isinstance(part, list | tuple) else np.size(part) for part in x
+            }
+        )
+        > 1
+    ):
         raise InputError(f"The parts of x differ in length: {listing(map(str, lengths))}.")
-    return split_matrix(name, np.asanyarray(x), len(source.frame["y"]))
+    count = len(source.frame["y"])
+    if unit_of(x) is None:
+        return split_matrix(name, np.asanyarray(x), count)
+    matrix, arrays = split_matrix(name, np.empty((len(x), len(x[0]))), count)
+    return matrix, dict(zip(arrays, predictors_in(x, matrix), strict=True))
+
+
+def predictors_in(x: Any, matrix: Matrix) -> list[Any]:
+    """Each predictor of an x that holds several. In a list, each may have its own unit."""
+    if not isinstance(x, list | tuple) or unit_of(x) is None:
+        return list(np.moveaxis(np.atleast_1d(x), -matrix.axis, 0))
+    is_by_row = matrix.axis and (isinstance(x[0], list | tuple) or np.ndim(x[0]))
+    return list(zip(*x, strict=True)) if is_by_row else list(x)
 
 
 def split_matrix(name: str, x: np.ndarray, count: int) -> tuple[Matrix, dict[str, Any]]:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from curvewright.errors import InputError
+from curvewright.tables.quantities import magnitudes, unlabelled
 
 _MISSING_TYPES = frozenset({"NoneType", "NAType", "NaTType", "MaskedConstant"})
 
@@ -15,8 +16,8 @@ _MISSING_TYPES = frozenset({"NoneType", "NAType", "NaTType", "MaskedConstant"})
 def as_array(values: Any, name: str) -> np.ndarray:
     """The values by position, as numbers, Booleans, dates, durations, text or mixed objects.
 
-    A missing value is NaN, NaT or None. Dates with a time zone are given in UTC. The input is
-    never modified, but the result may share its memory.
+    A missing value is NaN, NaT or None. Dates with a time zone are given in UTC, and quantities
+    in their own unit. The input is never modified, but the result may share its memory.
     """
     if type(values) is np.ndarray and values.ndim == 1 and values.dtype.kind in "fiub":
         return values
@@ -29,10 +30,9 @@ def as_array(values: Any, name: str) -> np.ndarray:
 
 
 def _unwrapped(values: Any, name: str) -> np.ndarray:
-    if isinstance(values, np.ndarray) and hasattr(values, "mask"):  # np.ma is slow to import
-        return _unmasked(values)
     if isinstance(values, Iterator | ValuesView):
         values = list(values)
+    values = unmasked(computed(magnitudes(values, name)))
     dtype = getattr(values, "dtype", None)
     if getattr(dtype, "tz", None) is not None:  # pandas would make an object of each moment
         return np.asarray(values, dtype=values.dtype.base)
@@ -50,7 +50,16 @@ def _unwrapped(values: Any, name: str) -> np.ndarray:
     return array
 
 
-def _unmasked(values: Any) -> np.ndarray:
+def computed(values: Any) -> Any:
+    """The content of a Dask array, labelled or not. `np.asarray` would drop its mask."""
+    inner = unlabelled(values)
+    return inner.compute() if hasattr(type(inner), "dask") else values
+
+
+def unmasked(values: Any) -> Any:
+    """A masked array of any shape with missing values in place of its mask. Others are kept."""
+    if not (isinstance(values, np.ndarray) and hasattr(values, "mask")):  # np.ma is slow to import
+        return values
     data, mask = np.asarray(values.data), np.ma.getmaskarray(values)
     if data.dtype.names or not mask.any():
         return data

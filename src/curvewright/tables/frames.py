@@ -33,9 +33,13 @@ class Frame:
 
     def __getitem__(self, name: str) -> np.ndarray:
         name = self.require(name, "the data")
+        return as_array(self.only(name), name)
+
+    def only(self, name: str) -> Any:
+        """As `given`, but an error if several columns have that name."""
         if (count := self.names.count(name)) > 1:
             raise InputError(f"{count} columns are named {name!r}. Give each its own name.")
-        return as_array(self._column(self.names.index(name)), name)
+        return self.given(name)
 
     def given(self, name: str) -> Any:
         """The column of exactly that name, in the container that it came in."""

@@ -14,6 +14,7 @@ from curvewright.files import write_atomically
 from curvewright.notes import Note
 from curvewright.tables.arrays import as_array
 from curvewright.tables.display import as_html, as_text, titled
+from curvewright.tables.quantities import unit_of
 from curvewright.tables.times import time_text
 from curvewright.tables.writing import WRITERS, format_of
 
@@ -47,7 +48,8 @@ class Table(dict[str, np.ndarray]):
         if len(set(lengths.values())) > 1:
             found = ", ".join(f"{length} in {name}" for name, length in lengths.items())
             raise InputError(f"The columns of a table must be equally long, but there are {found}.")
-        vars(self).update(units=MappingProxyType(dict(units)), notes=tuple(notes))
+        own = {name: unit for name, values in columns.items() if (unit := unit_of(values))}
+        vars(self).update(units=MappingProxyType({**own, **units}), notes=tuple(notes))
         vars(self).update(lines=lines, line_word=line_word)
 
     def to_dict(self) -> dict[str, list[Any]]:
