@@ -1,5 +1,6 @@
 import json
 import os
+from functools import reduce
 
 import numpy as np
 import pytest
@@ -79,3 +80,42 @@ def test_a_failed_save_leaves_the_earlier_file_whole(tmp_path, monkeypatch):
     with pytest.raises(cw.InputError, match="No space"):
         other.save(path)
     assert path.read_bytes() == earlier and list(tmp_path.iterdir()) == [path]
+
+
+ACROSS = np.linspace(1, 10, 30)
+FALLING = 3 * np.exp(-ACROSS / 2) + 1 + 0.02 * np.cos(7 * ACROSS)
+
+
+def horner(degree):
+    return lambda x, a: a * reduce(lambda rest, k: k + rest * x / 10, range(degree))
+
+
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [
+        pytest.param("a*x+b" + "+x-x" * 4000, {}, id="spaces"),
+        pytest.param("a*x+b" + "+1e15-1e15" * 700, {}, id="digits"),
+        pytest.param("a*x+b", {"weights": "1" + "+x-x" * 4000}, id="weights"),
+        pytest.param(f"a*min({','.join(f'x+{k}' for k in range(150))})", {}, id="arguments"),
+        pytest.param("a*x^" + "1^" * 58 + "1", {}, id="powers"),
+        pytest.param(horner(100), {}, id="function"),
+        pytest.param("`a\tb`*`t\xa0(s)` + c", {"weights": "2*`t\xa0(s)`"}, id="odd spaces"),
+    ],
+)
+def test_what_prints_longer_or_otherwise_than_it_was_typed_loads(model, options, tmp_path):
+    data = {"x": ACROSS, "t\xa0(s)": ACROSS, "y": FALLING}
+    fit = cw.fit(model, data=data, **options)
+    fit.save(path := tmp_path / "fit.json")
+    loaded = cw.load(path)
+    assert loaded.params == fit.params
+    assert loaded.predict() == fit.predict()
+
+
+def test_a_fit_that_would_not_load_is_not_saved(tmp_path, monkeypatch):
+    (path := tmp_path / "fit.json").write_text("earlier")
+    with pytest.raises(cw.InputError, match=r"would not load.*nests"):
+        cw.fit(horner(130), ACROSS, FALLING).save(path)
+    monkeypatch.setattr("curvewright.fitting.saving.MAX_BYTES", 100)
+    with pytest.raises(cw.InputError, match=r"would not load.*larger"):
+        cw.fit("line", ACROSS, FALLING).save(path)
+    assert path.read_text() == "earlier"

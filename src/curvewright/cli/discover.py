@@ -14,9 +14,8 @@ from curvewright.cli.common import (
     show,
 )
 from curvewright.cli.options import by_name, conditions
-from curvewright.cli.outputs import refuse_overwriting
 from curvewright.cli.pictures import picture_options, write_pictures
-from curvewright.cli.saved_table import check_out, out_option
+from curvewright.cli.saved_table import check_results, out_option
 from curvewright.cli.values import SeveralValues
 
 
@@ -44,8 +43,7 @@ def command(
     Unless an option names them, x and y are the columns called so, or else the first two numeric
     ones. `curvewright models` lists the models, with their shapes and subjects.
     """
-    refuse_overwriting(save, "--save")
-    check_out(out := options.pop("out"))
+    check_results(out := options.pop("out"))
     options["sigma"] = noise_named(table, options["sigma"], "sigma")
     for name in ("x", "y", "weights", "counts"):
         options[name] = column_named(table, options[name])

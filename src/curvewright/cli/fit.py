@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 import curvewright as cw
-from curvewright.cli.batch import columns_named, show_batch
+from curvewright.cli.batch import batch_answers, columns_named, for_each_series, show_batch
 from curvewright.cli.common import (
     column_named,
     default_columns,
@@ -14,10 +14,9 @@ from curvewright.cli.common import (
     reads_table,
 )
 from curvewright.cli.options import by_name, conditions, ranges
-from curvewright.cli.outputs import refuse_overwriting
 from curvewright.cli.pictures import picture_options, write_pictures
 from curvewright.cli.questions import answers, question_options, show_answers, take_questions
-from curvewright.cli.saved_table import check_out, out_option, parameter_table
+from curvewright.cli.saved_table import batch_table, check_results, out_option, parameter_table
 from curvewright.cli.values import SeveralValues
 from curvewright.errors import InputError
 from curvewright.problem.losses import OBJECTIVES
@@ -81,8 +80,7 @@ def command(table: cw.Table, model: str, as_json: bool, save: str | None, **opti
     Exit status: 0 done, 1 not converged, 2 bad input.
     """
     asked = take_questions(options)
-    refuse_overwriting(save, "--save")
-    check_out(out := options.pop("out"))
+    check_results(out := options.pop("out"))
     for name in ("sigma", "sigma_x"):
         options[name] = noise_named(table, options[name], name.replace("_", "-"))
     for name in ("x", "weights", "counts"):
@@ -100,9 +98,10 @@ def command(table: cw.Table, model: str, as_json: bool, save: str | None, **opti
         fits = cw.fit_many(model, data=table, by=by or None, shared=shared, **options)
         if save:
             fits.joint.save(save)
+        found_in_batch = batch_answers(fits, asked)
         if out:
-            fits.table().save(out)
-        show_batch(fits, asked, as_json)
+            batch_table(fits, for_each_series(fits, found_in_batch)).save(out)
+        show_batch(fits, found_in_batch, as_json)
         write_pictures(fits)
         raise SystemExit(int(not fits.converged.all()))
     fit = cw.fit(model, data=table, **options)

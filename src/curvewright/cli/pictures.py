@@ -1,6 +1,5 @@
 """`--plot` and `--report`, which every command with a result takes."""
 
-import os
 import re
 import shlex
 from collections.abc import Callable
@@ -10,6 +9,8 @@ from typing import Any
 
 import click
 
+from curvewright.checksums import BLANK, is_intact, sealed
+from curvewright.cli.outputs import check_output
 from curvewright.cli.values import WORDS
 from curvewright.errors import InputError, listing
 from curvewright.files import write_atomically
@@ -21,6 +22,7 @@ _OUR_MARK = re.compile(
     rb"Software\0Curvewright|<dc:title>Curvewright<|/Creator \(Curvewright\)"
     rb'|<meta name="generator" content="Curvewright">'
 )
+_COMMENTS = dict.fromkeys((".svg", ".html", ".htm"), "<!-- {} -->\n")
 _LARGEST = 2**27  # bytes; no file of ours is larger
 _PATHS = "curvewright.pictures"
 
@@ -33,35 +35,28 @@ def picture_options(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def with_pictures(**options: Any) -> None:
         paths = {kind: path for kind in _SUFFIXES if (path := options.pop(kind)) is not None}
-        others = [options.get(name) for name in ("file", "save", "out")]
         for kind, path in paths.items():
-            _check(kind, path, [other for other in others if isinstance(other, str)])
+            if Path(path).suffix.lower() not in _SUFFIXES[kind]:
+                endings = listing(_SUFFIXES[kind]).replace(" and ", " or ")
+                raise InputError(
+                    f"--{kind} needs a name that ends in {endings}, which {path} does not."
+                )
+            check_output(kind, _is_ours, f"an earlier {kind}")
         click.get_current_context().meta[_PATHS] = paths
         command(**options)
 
     return with_pictures
 
 
-def _check(kind: str, path: str, others: list[str]) -> None:
-    """An earlier plot or report may be replaced. Any other file may be somebody's only copy."""
-    file = Path(path)
-    if file.suffix.lower() not in _SUFFIXES[kind]:
-        endings = listing(_SUFFIXES[kind]).replace(" and ", " or ")
-        raise InputError(f"--{kind} needs a name that ends in {endings}, which {path} does not.")
-    if os.path.realpath(path) in map(os.path.realpath, others):
-        raise InputError(f"--{kind} would overwrite {path}, which this command uses too.")
-    if not file.parent.is_dir():
-        raise InputError(f"--{kind} cannot write {path}: there is no folder {file.parent}.")
-    if file.exists() and not (file.is_file() and _is_ours(file)):
-        raise InputError(
-            f"--{kind} would overwrite {path}, which is not an earlier {kind}. Choose another "
-            "path, or delete that file first."
-        )
-
-
 def _is_ours(file: Path) -> bool:
-    size = file.stat().st_size
-    return not size or (size <= _LARGEST and bool(_OUR_MARK.search(file.read_bytes())))
+    """Only the text formats, in which a comment can hold it, have a checksum."""
+    content = file.read_bytes() if file.stat().st_size <= _LARGEST else b""
+    return bool(_OUR_MARK.search(content)) and is_intact(content) is not False
+
+
+def _write(path: str, content: bytes) -> None:
+    comment = _COMMENTS.get(Path(path).suffix.lower(), "").format(BLANK)
+    write_atomically(path, sealed(content + comment.encode()))
 
 
 def write_pictures(result: Shown) -> None:
@@ -73,11 +68,14 @@ def write_pictures(result: Shown) -> None:
     from curvewright.show.figures.results import figure_of
 
     if "report" in paths:
+        from curvewright.show.reports.writing import report_html
+
         # Standard input is gone, so then the report holds the data and Python instead.
         words = shlex.join(["curvewright", context.info_name or "", *context.meta[WORDS]])
-        result.report(paths["report"], call=None if context.params["file"] == "-" else words)
+        page = report_html(result, call=None if context.params["file"] == "-" else words)
+        _write(paths["report"], page.encode(errors="replace"))
     if path := paths.get("plot"):
-        write_atomically(path, figure_bytes(figure_of(result), Path(path).suffix[1:].lower()))
+        _write(path, figure_bytes(figure_of(result), Path(path).suffix[1:].lower()))
 
 
 def is_drawing() -> bool:

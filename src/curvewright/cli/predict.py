@@ -7,7 +7,7 @@ import click
 import curvewright as cw
 from curvewright.cli.common import json_option
 from curvewright.cli.questions import answers, question_options, show_answers, take_questions
-from curvewright.cli.saved_table import answer_table, check_out, out_option
+from curvewright.cli.saved_table import answer_table, check_results, out_option
 from curvewright.cli.values import SeveralValues
 
 
@@ -27,7 +27,7 @@ def command(file: str, as_json: bool, **options: Any) -> None:
       curvewright predict fit.json --invert 309 296 419 --replicates
     """
     asked = take_questions(options)
-    check_out(out := options.pop("out"))
+    check_results(out := options.pop("out"))
     fit = cw.load(file)
     found = answers(fit, asked)
     if out:

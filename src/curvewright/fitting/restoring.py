@@ -33,7 +33,7 @@ def restored(record: dict[str, Any]) -> Estimate:
     columns = {name: column(data["columns"][name]) for name in (*model.columns, *data["columns"])}
     rows = Rows(column(data.get("positions"), int), column(data.get("lines"), int))
     text = stated["noise_formula"]
-    formula = None if text is None else parse_expression(text).expression
+    formula = None if text is None else parse_expression(text, printed=True).expression
     noise = column(data.get("noise"))
     if not count and stated["noise_range"]:
         noise = np.array(stated["noise_range"], float)
@@ -108,7 +108,7 @@ def _family(record: dict[str, Any]) -> Family:
 
 def _model(stated: dict[str, Any]) -> Model:
     """From the formula as it was understood, so that no rule about names is applied twice."""
-    formula, columns = parse_formula(stated["formula"]), dict(stated["columns"])
+    formula, columns = parse_formula(stated["formula"], printed=True), dict(stated["columns"])
     if formula.response is None or not formula.response.names <= columns.keys():
         raise ValueError("its formula has no response")
     family, matrix = stated["family"] and _family(stated["family"]), stated["matrix"]
@@ -135,7 +135,8 @@ def _solution(record: dict[str, Any], problem: Problem, weights: np.ndarray | No
     program = program_for(problem.model.expression, *problem.layout)
     curve = Curve(program, tuple(problem.fixed[name] for name in fixed), *arrays(record))
     if centred := record["curve"]:
-        expression, givens = parse_expression(centred["formula"]).expression, centred["givens"]
+        expression = parse_expression(centred["formula"], printed=True).expression
+        givens = centred["givens"]
         if not expression.names <= {*free, *givens, *problem.model.predictors}:
             raise ValueError("its curve uses a name that it does not define")
         # The release that wrote this form may have taken other parameters for the linear ones.

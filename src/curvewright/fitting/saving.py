@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import os
+import re
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -14,8 +15,7 @@ import numpy as np
 from curvewright.catalogue.families import Family
 from curvewright.errors import InputError
 from curvewright.files import write_atomically
-from curvewright.formula.parser import parse_formula
-from curvewright.formula.printing import to_text
+from curvewright.formula.printing import exact_name, to_text
 from curvewright.problem.estimate import Estimate
 from curvewright.problem.model import Model
 from curvewright.problem.problem import Problem
@@ -33,8 +33,6 @@ _GROUPING = ("column", "labels", "codes", "parameters", "own")
 def write_estimate(estimate: Estimate, path: str | os.PathLike[str], with_data: bool) -> None:
     problem = estimate.problem
     problem.model.require_formula("Saving")
-    if problem.model.declared is not None:  # a trace may pass the limits on typed text
-        parse_formula(problem.model.text)
     content = _plain(
         {
             "results": summary.as_dict(estimate),
@@ -46,31 +44,48 @@ def write_estimate(estimate: Estimate, path: str | os.PathLike[str], with_data: 
     )
     record = {"format": FORMAT, "version": VERSION, "checksum": _checksum(content), **content}
     lines = ",\n".join(f'"{key}": {json.dumps(value)}' for key, value in record.items())
+    text = f"{{\n{lines}\n}}\n".encode()
     try:
-        write_atomically(path, f"{{\n{lines}\n}}\n".encode())
+        _refuse_too_large(len(text))
+        _opened(text)
+    except InputError as error:
+        raise InputError(f"The fit is not saved, since its file would not load: {error}") from None
+    try:
+        write_atomically(path, text)
     except OSError as error:
         raise InputError(f"The fit cannot be saved as {path}: {error.strerror}.") from error
 
 
 def read_estimate(path: str | os.PathLike[str]) -> Estimate:
+    try:
+        _refuse_too_large(Path(path).stat().st_size)
+        return _opened(Path(path).read_bytes())
+    except OSError as error:
+        raise InputError(f"{path} cannot be opened: {error.strerror}.") from error
+    except InputError as error:
+        raise InputError(f"{path} cannot be loaded: {error}") from error.__cause__
+
+
+def _refuse_too_large(size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"it is larger than the limit of {MAX_BYTES // 2**30} GB.")
+
+
+def _opened(text: bytes) -> Estimate:
     from curvewright.fitting.restoring import restored
     from curvewright.fitting.saved_format import checked
 
     try:
-        if Path(path).stat().st_size > MAX_BYTES:
-            raise InputError(f"it is larger than the limit of {MAX_BYTES // 2**30} GB")
-        record = json.loads(Path(path).read_bytes())
+        record = json.loads(text)
         if not isinstance(record, dict) or record.pop("format", None) != FORMAT:
-            raise InputError("it is not a saved fit")
+            raise InputError("it is not a saved fit.")
         if (version := record.pop("version")) != VERSION:
-            raise InputError(f"its format is version {version}, which needs a newer Curvewright")
+            raise InputError(f"its format is version {version}, which needs a newer Curvewright.")
         if record.pop("checksum") != _checksum(record):
-            raise InputError("it is damaged, or was edited: its checksum does not match")
+            raise InputError("it is damaged, or was edited: its checksum does not match.")
         return restored(checked(record))
-    except OSError as error:
-        raise InputError(f"{path} cannot be opened: {error.strerror}.") from error
-    except InputError as error:
-        raise InputError(f"{path} cannot be loaded: {error}.") from None
+    except InputError:
+        raise
     except (
         ArithmeticError,
         AttributeError,
@@ -80,12 +95,16 @@ def read_estimate(path: str | os.PathLike[str]) -> Estimate:
         ValueError,
     ) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else error
-        raise InputError(f"{path} is damaged, or is not a saved fit: {cause}.") from error
+        raise InputError(f"it is damaged, or is not a saved fit: {cause}.") from error
 
 
 def is_saved_fit(path: str | os.PathLike[str]) -> bool:
-    with suppress(OSError), open(path, "rb") as file:
-        return FORMAT.encode() in file.read(100)
+    """Whether the file holds a fit, and nothing that was added or changed since."""
+    with suppress(OSError, ValueError, KeyError, RecursionError), open(path, "rb") as file:
+        if re.match(rb'\s*{\s*"format":\s*"%b"' % FORMAT.encode(), file.read(100)):
+            record = json.loads(Path(path).read_bytes())
+            del record["format"], record["version"]
+            return bool(record.pop("checksum") == _checksum(record))
     return False
 
 
@@ -118,7 +137,7 @@ def _problem_record(problem: Problem) -> dict[str, Any]:
         "bounds": problem.bounds,
         "fixed": problem.fixed,
         "known_noise": weighting.known,
-        "noise_formula": weighting.formula and to_text(weighting.formula),
+        "noise_formula": weighting.formula and to_text(weighting.formula, exact_name),
         "noise_follows_fit": weighting.follows_fit,
         # Without the data, this tells whether one sigma or weight holds for a new reading.
         "noise_range": None if values is None else [float(values.min()), float(values.max())],
@@ -144,16 +163,15 @@ def _family_record(family: Family) -> dict[str, Any]:
 
 def _formula(model: Model) -> str:
     """Of a joint model, that of one series."""
-    if model.grouping is None:
-        return (model.original or model).text
-    return model.typed(model.grouping.expression)
+    model = model.original or model
+    return model.typed((model.grouping or model).expression, exact_name)
 
 
 def _solution_record(estimate: Estimate) -> dict[str, Any]:
     solution, curve = estimate.solution, estimate.solution.curve
     centred = curve.program.givens != estimate.problem.layout.fixed
     form = {
-        "formula": to_text(curve.program.expression),
+        "formula": to_text(curve.program.expression, exact_name),
         "givens": dict(zip(curve.program.givens, curve.givens, strict=True)),
     }
 

@@ -60,7 +60,11 @@ class SeriesFit(Fit):
     ) -> Intervals:
         if method == "wald":
             return super().intervals(method, level=level)
-        found = joint_fit(self._estimate.whole).intervals(method, resamples, seed, level=level)
+        joint = joint_fit(self._estimate.whole)
+        return self._part_of(joint.intervals(method, resamples, seed, level=level))
+
+    def _part_of(self, found: Intervals) -> Intervals:
+        """Of the joint fit's intervals, this series' own."""
         own = Intervals({name: found[joint] for name, joint in self._estimate.names.items()})
         own.params, own.notes = self.params, found.notes
         return own

@@ -11,6 +11,7 @@ from curvewright.formula.functions import ARGUMENTS, FUNCTIONS, SHORTHANDS, SPEL
 from curvewright.formula.graph import COMPARISONS, Node, apply
 from curvewright.formula.tokens import Token, error_at, tokenize
 
+MAX_LENGTH = 20_000
 MAX_NESTING = 60
 MAX_NAMES = 1_000
 MAX_OPERATIONS = 20_000
@@ -55,9 +56,10 @@ class Formula:
         return error_at(self.source, token.start, token.end, message)
 
 
-def parse_formula(source: str) -> Formula:
-    """`response = expression`, or an expression alone."""
-    parser = _Parser(source)
+def parse_formula(source: str, *, printed: bool = False) -> Formula:
+    """`response = expression`, or an expression alone. Text that was `printed` from a graph has
+    more spaces, digits and parentheses than were typed, so it may be longer and deeper."""
+    parser = _Parser(source, printed=printed)
     parser.skip_signature()
     relation = parser.last.content if parser.position else ""
     response, expression = None, parser.expression()
@@ -69,9 +71,9 @@ def parse_formula(source: str) -> Formula:
     return Formula(source, response, expression, parser.places, relation)
 
 
-def parse_expression(source: str, *, condition: bool = False) -> Formula:
+def parse_expression(source: str, *, condition: bool = False, printed: bool = False) -> Formula:
     """An expression with no response. A condition may also hold text, `in`, and `=` for `==`."""
-    parser = _Parser(source, condition)
+    parser = _Parser(source, condition, printed)
     expression = parser.expression()
     parser.finish()
     refuse_oversized(expression)
@@ -96,7 +98,12 @@ def expand(source: str, *args: Node, value: Node = graph.ZERO) -> Node:
 
 
 class _Parser:
-    def __init__(self, source: str, condition: bool = False) -> None:
+    def __init__(self, source: str, condition: bool = False, printed: bool = False) -> None:
+        if len(source) > MAX_LENGTH and not printed:
+            raise InputError(
+                f"The formula is {len(source):,} characters long; the limit is {MAX_LENGTH:,}."
+            )
+        self.deepest = MAX_NESTING * (2 if printed else 1)
         self.source, self.condition = source, condition
         self.tokens = tokenize(source)
         self.position, self.depth = 0, -1
@@ -168,8 +175,8 @@ class _Parser:
         # The operands of a sum or a product lie no deeper than it does.
         deeper = floor not in (BINDING["+"], BINDING["*"])
         self.depth += deeper
-        if self.depth > MAX_NESTING:
-            raise self.error(f"The formula nests more than {MAX_NESTING} levels deep.", self.next)
+        if self.depth > self.deepest:
+            raise self.error(f"The formula nests more than {self.deepest} levels deep.", self.next)
         first = self.next
         left = self.operand()
         while (operator := self.infix()) and BINDING[operator] > floor:

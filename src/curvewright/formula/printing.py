@@ -11,11 +11,15 @@ _ATOM = max(BINDING.values()) + 1
 _RESERVED = ("and", "or", "not", "in")
 
 
+def exact_name(name: str) -> str:
+    """A name as it must be typed."""
+    is_plain = re.fullmatch(NAME, name) and name not in _RESERVED and named_constant(name) is None
+    return name if is_plain else f"`{name}`"
+
+
 def name_text(name: str) -> str:
-    """A name as it must be typed, with any character that could steer a terminal blanked."""
-    if re.fullmatch(NAME, name) and name not in _RESERVED and named_constant(name) is None:
-        return name
-    return "`" + "".join(c if c.isprintable() else " " for c in name) + "`"
+    """As `exact_name`, with any character that could steer a terminal blanked."""
+    return "".join(c if c.isprintable() else " " for c in exact_name(name))
 
 
 def number_text(value: float) -> str:
@@ -32,6 +36,8 @@ def to_text(root: Node, spell_name: Callable[[str], str] = name_text) -> str:
         if node.op == "number":
             shown = "pi" if node is PI else number_text(node.value)
             return shown, BINDING["neg"] if node.value < 0 else _ATOM
+        if node.op in ("min", "max") and node.args[0].op == node.op:  # as many arguments as typed
+            return f"{args[0][0][:-1]}, {args[1][0]})", _ATOM
         if node.op not in BINDING:
             return f"{node.op}({', '.join(text for text, _ in args)})", _ATOM
         return _operation(node.op, args)

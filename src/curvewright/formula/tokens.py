@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from curvewright.errors import InputError
 
-MAX_LENGTH = 20_000
 _SHOWN_AROUND = 40
 
 
@@ -47,10 +46,6 @@ _UNCLOSED = {"`": "backtick", "'": "quotation mark", '"': "quotation mark"}
 
 
 def tokenize(source: str) -> list[Token]:
-    if len(source) > MAX_LENGTH:
-        raise InputError(
-            f"The formula is {len(source):,} characters long; the limit is {MAX_LENGTH:,}."
-        )
     tokens, position = [], 0
     while position < len(source):
         match = _TOKEN.match(source, position)

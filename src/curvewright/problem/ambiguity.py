@@ -6,7 +6,7 @@ into printed text, so that what is printed reads back.
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
 
@@ -57,14 +57,14 @@ def refuse_ambiguous(formula: Formula, predictors: Collection[str], spare: Colle
         )
 
 
-def exact_text(expression: Node, columns: Collection[str]) -> str:
-    """With backticks around each parameter that would otherwise be refused or misread."""
+def unambiguous(expression: Node, columns: Collection[str], spell: Callable[[str], str]) -> str:
+    """The text, with backticks around each parameter that would otherwise be refused or misread."""
     predictors = expression.names.intersection(columns)
     axes = [*predictors, *["x"] * ("x" not in columns)]
     quoted = {name for name, _ in _other_readings(expression, predictors, axes)}
     if is_euler(expression, predictors):
         quoted.add("e")
-    return to_text(expression, lambda name: f"`{name}`" if name in quoted else name_text(name))
+    return to_text(expression, lambda name: f"`{name}`" if name in quoted else spell(name))
 
 
 def _other_readings(

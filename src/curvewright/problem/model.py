@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
@@ -16,7 +16,7 @@ from curvewright.formula.algebra import linear_parameters, solve_for
 from curvewright.formula.calling import Matrix, Opaque
 from curvewright.formula.graph import Node, apply, names_in_order, symbol
 from curvewright.formula.parser import Formula, parse_expression, parse_formula, refuse_oversized
-from curvewright.formula.printing import to_text
+from curvewright.formula.printing import name_text, to_text
 from curvewright.notes import Note
 from curvewright.problem import ambiguity, naming
 from curvewright.problem.grouping import Grouping
@@ -87,9 +87,10 @@ class Model:
             return f"{to_text(self.response)} = {grouping.text(grouping.expression)}"
         return self.typed(self.expression)
 
-    def typed(self, expression: Node) -> str:
+    def typed(self, expression: Node, spell: Callable[[str], str] = name_text) -> str:
         """The formula with this right side, as it must be typed to mean the same."""
-        return f"{to_text(self.response)} = {ambiguity.exact_text(expression, self.columns)}"
+        right = ambiguity.unambiguous(expression, self.columns, spell)
+        return f"{to_text(self.response, spell)} = {right}"
 
     @property
     def is_wide(self) -> bool:

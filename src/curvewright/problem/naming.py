@@ -7,9 +7,8 @@ from curvewright.catalogue.names import find_family, no_such_model, unknown_name
 from curvewright.errors import InputError, listing
 from curvewright.formula.algebra import terms
 from curvewright.formula.graph import ZERO, names_in_order, symbol
-from curvewright.formula.parser import Formula, parse_formula
+from curvewright.formula.parser import MAX_LENGTH, Formula, parse_formula
 from curvewright.formula.printing import name_text, to_text
-from curvewright.formula.tokens import MAX_LENGTH
 from curvewright.problem.ambiguity import LETTER
 from curvewright.tables.frames import Frame
 

@@ -12,14 +12,11 @@ from typing import Any
 
 import numpy as np
 
+from curvewright.checksums import BLANK, sealed
 from curvewright.errors import InputError
 from curvewright.tables.times import time_text
 
 NOTES = "Curvewright notes"
-# A spreadsheet program keeps neither mark, so a file that was edited in one is not taken as ours.
-_CSV_MARK = f'"{NOTES}"\r\n'.encode()
-_XLSX_MARK = b"Written by Curvewright"
-_HEADER_BYTES = 2**20
 # In many countries a spreadsheet starts a new cell at a semicolon.
 _FORMULA_START = re.compile(r"(^|;)(?=\s*[-=+@])")
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS = 2**20, 2**14, 2**15 - 1  # of Excel
@@ -34,16 +31,9 @@ def format_of(path: str | os.PathLike[str]) -> str:
     return suffix
 
 
-def is_saved_table(path: str | os.PathLike[str]) -> bool:
-    with open(path, "rb") as file:
-        if file.readline(_HEADER_BYTES).endswith(_CSV_MARK):
-            return True
-        file.seek(max(0, os.path.getsize(path) - len(_XLSX_MARK)))
-        return file.read() == _XLSX_MARK
-
-
 def _csv(names: list[str], columns: list[np.ndarray], notes: Sequence[str]) -> bytes:
-    """The notes are in a last column, so that the file is a plain rectangle to any program."""
+    """The notes are in a last column, so that the file is a plain rectangle to any program.
+    That column ends with the checksum."""
 
     def text(value: Any) -> str:
         quoted = _FORMULA_START.sub(r"\1'", str(value)).replace('"', '""')
@@ -56,10 +46,13 @@ def _csv(names: list[str], columns: list[np.ndarray], notes: Sequence[str]) -> b
         [time or "" for time in time_text(c)] if c.dtype.kind in "Mm" else map(cell, _values(c))
         for c in columns
     ]
-    remarks = [text(" ".join(notes))] if notes else []
-    rows = [map(text, [*names, NOTES]), *zip_longest(*cells, remarks, fillvalue="")]
+    count = max(map(len, columns), default=0)
+    remarks = [" ".join(notes), *[""] * (count - 1)] if count or notes else []
+    remarks[-1:] = [f"{remark} {BLANK}".lstrip() for remark in remarks[-1:]]
+    last = [remark and text(remark) for remark in remarks]
+    rows = [map(text, [*names, NOTES]), *zip_longest(*cells, last, fillvalue="")]
     # Without a byte-order mark, Excel takes the file for the local code page.
-    return "".join(",".join(row) + "\r\n" for row in rows).encode("utf-8-sig", "replace")
+    return sealed("".join(",".join(row) + "\r\n" for row in rows).encode("utf-8-sig", "replace"))
 
 
 def _values(column: np.ndarray) -> list[Any]:
@@ -105,8 +98,8 @@ def _xlsx(names: list[str], columns: list[np.ndarray], notes: Sequence[str]) -> 
             _put(page, row, 0, note, wrapped)
     book.close()
     with ZipFile(content, "a") as archive:
-        archive.comment = _XLSX_MARK
-    return content.getvalue()
+        archive.comment = BLANK.encode()
+    return sealed(content.getvalue())
 
 
 def _times(column: np.ndarray) -> tuple[list[Any], str]:
