@@ -156,3 +156,29 @@ def test_an_image_gives_a_map_of_each_parameter():
 def test_a_bad_option_is_refused(options):
     with pytest.raises(cw.InputError):
         figure_of(cw.fit("line", X, noise(1)), **options)
+
+
+@pytest.mark.parametrize("levels", [1, 3, 12])
+@pytest.mark.parametrize("lone", [-1, 50])
+@pytest.mark.parametrize("options", [{}, {"sigma": 0.1}, {"loss": "huber"}])
+def test_every_point_is_drawn_where_a_second_predictor_has_a_value_once(levels, lone, options):
+    x, dose = np.r_[np.tile(X, levels), 3], np.r_[np.repeat(np.arange(levels), 20), lone]
+    y = x + dose + noise(0.1, len(x))
+    fit = cw.fit("y = a*x + b*dose", data={"x": x, "dose": dose, "y": y}, **options)
+    for panel in figure_of(fit).panels:
+        assert sorted(np.concatenate([p.rows for p in layers(panel, Points)])) == [*range(len(x))]
+
+
+def test_a_predictor_whose_tail_underflows_gets_a_linear_axis():
+    x = np.linspace(0, 30, 300)
+    pulse = np.exp(-(x**2))
+    fit = cw.fit("y = a*x + b*pulse", data={"x": x, "pulse": pulse, "y": x + noise(1, 300)})
+    axis = figure_of(fit).panels[2].x
+    assert (axis.name, axis.scale) == ("pulse", "linear")
+    forced = data_figure({"x": pulse, "y": x}, "x", "y", xscale="log").first.x
+    assert 0 < forced.limits[0] < forced.zero_at < 1 < forced.limits[1]
+
+
+def test_a_log_axis_holds_a_zero_and_one_other_value():
+    axis = data_figure({"x": [0, 0, 5], "y": [1, 2, 3]}, "x", "y", xscale="log").first.x
+    assert axis.limits[0] < axis.zero_at < 5 < axis.limits[1]

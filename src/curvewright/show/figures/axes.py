@@ -13,6 +13,7 @@ from curvewright.tables.clock import Clock
 
 _SAMPLE = 2000
 _LOG_X, _LOG_Y = 60, 300  # the least ratio of greatest to least that may call for a log scale
+_WIDEST_LOG = 1e150  # beyond this ratio lies a tail that underflows, and the axis's limits would
 _MARGIN = 0.05
 _MOST_LABELS = 40
 _LONGEST_LABEL = 24
@@ -52,8 +53,9 @@ def scaled(axis: Axis, values: np.ndarray, scale: Scale | None, *, across: bool)
     if able and scale != "linear":
         positive = values if low else values[values > 0]
         least = float(positive.min())
-        if scale or (high / least >= (_LOG_X if across else _LOG_Y) and _is_geometric(positive)):
-            return _log_axis(axis, least, high, has_zero=not low)
+        is_wide = (_LOG_X if across else _LOG_Y) <= high / least <= _WIDEST_LOG
+        if scale or (is_wide and _is_geometric(positive)):
+            return _log_axis(axis, max(least, high / _WIDEST_LOG), high, has_zero=not low)
     return spanning(axis, low, high)
 
 
@@ -83,7 +85,7 @@ def with_zero_at(axis: Axis, zero_at: float) -> Axis:
     """A log axis with a tick for 0 there, and for the powers of ten beyond the break."""
     assert axis.limits is not None
     first, last = math.ceil(math.log10(3 * zero_at)), math.floor(math.log10(axis.limits[1]))
-    powers = range(first, last + 1, 1 + (last - first) // 8)
+    powers = range(first, last + 1, 1 + max(last - first, 0) // 8)
     plain = first >= -3 and last <= 4
     ticks = [
         (10.0**p, figure(10.0**p) if plain else "10" + str(p).translate(_RAISED)) for p in powers
