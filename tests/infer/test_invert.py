@@ -53,7 +53,7 @@ def test_every_solution_of_a_wave_in_order():
         assert_allclose(table["x"][table["y"] == y], roots[(roots > 0) & (roots < 3000)])
     failed = table["status"][np.isnan(table["x"])]
     assert failed.tolist() == ["above the curve", "missing", "below the curve"]
-    assert codes(table) == {"no_solution", "several_solutions"}
+    assert codes(table) == {"no_solution", "several_solutions", "extrapolated"}
     with pytest.raises(cw.InputError, match="narrower range"):
         fit.invert(0.5, within=(0, None))
 
@@ -149,3 +149,76 @@ def test_dates_come_out():
 def test_bad_input(model, asked, message):
     with pytest.raises(cw.InputError, match=message):
         cw.fit(model, X, Y).invert(**{"y0": 2} | asked)
+
+
+def statuses(standards, unknowns, **asked):
+    x = np.repeat(np.array(standards, float), 2)
+    fit = cw.fit("line", x, 1 + x + 1e-3 * np.random.default_rng(0).standard_normal(len(x)))
+    table = fit.invert(fit(unknowns), **asked)
+    assert_allclose(table["x"], unknowns, atol=1e-9 * x.max())
+    assert (table["lower"] < table["x"]).all() and (table["x"] < table["upper"]).all()
+    return table["status"].tolist(), codes(table)
+
+
+@pytest.mark.parametrize("unit", [1e-9, 1, 1e6])
+@pytest.mark.parametrize(
+    "standards",
+    [
+        [15.6, 31.25, 62.5, 125, 250, 500, 1000],
+        [1, 2, 4],
+        [1, 10],
+        [1, 1.5, 2.25, 3.375],
+        [1, 2, 5, 10, 20, 50],
+        [10, 20, 40, 60, 80, 100],
+        [10, 25, 50, 75, 100],
+        [1, 1.02, 3, 3.03, 9, 9.1, 27, 27.2, 81, 81.5],
+        [50, 53, 54, 58, 59, 62],
+        np.geomspace(1e-3, 1e3, 60),
+    ],
+)
+def test_the_range_starts_at_the_lowest_standard_and_not_at_the_blank(standards, unit):
+    x = unit * np.r_[0, standards]
+    fit = cw.fit("line", x, x / x[1] + 1e-3 * np.sin(np.arange(len(x))))
+    table = fit.invert(fit([0.3 * x[1], 0.999 * x[1], x[1], 1.001 * x[1], x[-1]]))
+    assert table["status"].tolist() == ["below the range"] * 2 + ["ok"] * 3
+    assert codes(table) == {"below_standards"} and f"{x[1]:g}" in table.notes[0]
+
+
+@pytest.mark.parametrize(
+    "x",
+    [
+        [0, 1],
+        [0, 1, 2],
+        np.linspace(0, 10, 11),
+        [0, 1, 2, 4, 5, 6, 8],
+        [0, 1.02, 1.97, 3.05, 4, 4.96],
+        [0, 1, 2, 3, 4, 5, 100],
+        [-4, -2, -1, 0, 1, 2, 4, 8],
+        np.r_[0, np.random.default_rng(0).uniform(0, 10, 30)],
+    ],
+)
+def test_a_zero_like_the_other_points_is_no_blank(x):
+    first = min(value for value in x if value > 0)
+    assert statuses(x, [0, first / 2, max(x)]) == (["ok"] * 3, set())
+
+
+def test_a_zero_duration_is_no_blank():
+    minutes = np.array([0, 1, 2, 4, 8, 16, 32])
+    fit = cw.fit("line", minutes.astype("m8[m]"), minutes + 0.01 * NOISE[:7])
+    assert fit.invert(0.5)["status"] == "ok"
+
+
+def test_within_does_not_widen_the_range():
+    beyond = ["below the range", "ok", "ok", "above the range"]
+    found = statuses([2, 3, 4, 5], [1.999, 2, 5, 5.001], within=(None, None))
+    assert found == (beyond, {"extrapolated"})
+    found = statuses([0, 1, 3, 9], [-1, 0.5, 2], within=(-5, 5))
+    assert found == (["below the range"] * 2 + ["ok"], {"extrapolated", "below_standards"})
+
+
+@pytest.mark.parametrize("shared", [[], ["b"]])
+def test_each_series_of_a_batch_has_its_own_range(shared):
+    x = np.array([0, 1, 2, 4, 8, 16, 0, 3, 6, 9, 12, 15.0])
+    data = {"x": x, "y": x + 0.01 * NOISE[:12], "run": np.repeat(["diluted", "even"], 6)}
+    fits = cw.fit_many("y = a + b*x", data=data, by="run", shared=shared)
+    assert [fit.invert(0.5)["status"][0] for fit in fits] == ["below the range", "ok"]

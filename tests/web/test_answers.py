@@ -41,3 +41,9 @@ def test_the_data_are_drawn_whatever_is_wrong_with_the_fit():
 
 def test_a_comma_between_digits_is_not_guessed_at():
     assert "1,5" in answer("predict", Setup("x", "y"), at={"x": "1,5"})["error"]
+
+
+def test_an_unknown_beyond_the_data_is_not_ok():
+    found = answer("invert", Setup("x", "y", by="kind"), readings="3 9", within="0 20")["blocks"]
+    assert [row[-1] for row in found[0]["rows"]] == ["ok", "above the range"]
+    assert "beyond the data" in found[1]["text"]

@@ -21,9 +21,12 @@ from curvewright.problem.estimate import Estimate
 from curvewright.problem.prediction import as_numbers
 from curvewright.tables.table import Table
 
-_STATUSES = np.array(
-    ["ok", "missing", "above the curve", "below the curve", "never reached", "flat"]
-)
+_STATUSES = np.array([
+    "ok", "missing", "above the curve", "below the curve", "never reached", "flat",
+    "below the range", "above the range",
+])  # fmt: skip
+_OK, _MISSING, _ABOVE_CURVE, _BELOW_CURVE, _UNREACHED, _LEVEL, _BELOW_RANGE, _ABOVE_RANGE = range(8)
+_ROUNDING = 1e-9  # of a standard's x, or of the span: a solution so near an end is on it
 _STEPS_ACROSS = 64  # among the data, no step passes over more than this share of their span
 _FARTHEST = 1e12  # spans
 
@@ -33,6 +36,10 @@ _NO_SOLUTION = Note(
     "give within.",
 )
 _FLAT = Note("flat", "The curve is flat at the height of some readings, so they have no single x.")
+_EXTRAPOLATED = Note(
+    "extrapolated",
+    "Some solutions lie beyond the data. They and their bounds hold only if the formula does there.",
+)
 _SEVERAL = Note("several_solutions", "Some readings have several solutions; each has its own row.")
 
 
@@ -85,9 +92,12 @@ def invert(
         solutions = np.bincount(owner, minlength=len(readings.y))
         unsolved = np.flatnonzero(solutions == 0)
         excuses = _excuses(estimate, pieces, readings.y[unsolved])
-    notes += [_NO_SOLUTION] * bool((excuses > 1).any()) + [_FLAT] * bool(flat.any())
-    notes += [_SEVERAL] * bool((solutions > 1).any())
-    owner, status, x[flat] = np.append(owner, unsolved), np.append(-1 * flat, excuses), math.nan
+    x[flat] = math.nan
+    status, cautions = _against_range(estimate, name, x)
+    status[flat] = _LEVEL
+    notes += [_NO_SOLUTION] * bool((excuses > _MISSING).any()) + [_FLAT] * bool(flat.any())
+    notes += [_SEVERAL] * bool((solutions > 1).any()) + cautions
+    owner, status = np.append(owner, unsolved), np.append(status, excuses)
     order = np.argsort(owner * len(owner) + np.arange(len(owner)))  # quicker than a stable sort
     places = np.hstack([np.vstack([x, ends]), np.full((3, len(unsolved)), math.nan)])
     places = places.take(order, axis=1)
@@ -151,7 +161,22 @@ def _excuses(estimate: Estimate, pieces: Pieces, y: np.ndarray) -> np.ndarray:
     drawn = estimate.problem.to_measured(pieces.y)
     drawn = drawn[np.isfinite(drawn)]
     causes = [np.isnan(y), y > drawn.max(initial=-np.inf), y < drawn.min(initial=np.inf)]
-    return np.select(causes, [1, 2, 3], 4)
+    return np.select(causes, [_MISSING, _ABOVE_CURVE, _BELOW_CURVE], _UNREACHED)
+
+
+def _against_range(estimate: Estimate, name: str, x: np.ndarray) -> tuple[np.ndarray, list[Note]]:
+    """The status of each solution, by whether it lies in the calibrated range; and the notes."""
+    (low, high), lowest = estimate.ranges[name], estimate.lowest_standard
+    slack = _ROUNDING * (high - low)
+    above, below = x > high + slack, x < low - slack
+    notes = [_EXTRAPOLATED] * bool((above | below).any())
+    if (near_blank := ~below & (x < lowest * (1 - _ROUNDING))).any():
+        text = (
+            f"Some solutions lie between the blank and the lowest standard, where nothing checks "
+            f"the curve. Report them as below {lowest:g}."
+        )
+        notes.append(Note("below_standards", text))
+    return np.select([below | near_blank, above], [_BELOW_RANGE, _ABOVE_RANGE], _OK), notes
 
 
 class _Band:

@@ -14,6 +14,7 @@ from curvewright.notes import Note
 from curvewright.problem.losses import ROBUST
 from curvewright.problem.problem import Problem
 from curvewright.problem.solution import Solution
+from curvewright.problem.standards import lowest_above_blank
 from curvewright.tables.blocks import in_blocks
 
 _NO_FREEDOM = Note(
@@ -95,6 +96,15 @@ class Estimate:
     def ranges(self) -> dict[str, tuple[float, float]]:
         columns = {name: self.problem.columns[name] for name in self.problem.model.predictors}
         return {name: (float(c.min()), float(c.max())) for name, c in columns.items()}
+
+    @cached_property
+    def lowest_standard(self) -> float:
+        """The least x above a blank at 0; NaN without a blank, or with several predictors."""
+        if len(self.ranges) != 1:
+            return math.nan
+        [(name, (low, _))] = self.ranges.items()
+        may_be_blank = low == 0 and name not in self.problem.clocks
+        return lowest_above_blank(self.problem.columns[name]) if may_be_blank else math.nan
 
     @property
     def rows(self) -> np.ndarray:
