@@ -44,7 +44,9 @@ def test_each_question_in_both_commands(words, key, ask, tmp_path):
     path, fit = tmp_path / "fit.json", cw.fit(DECAY, X, Y)
     found = record("fit", "-", DECAY, *words.split(), "--save", path)
     assert found[key] == ask(fit).to_dict() and found["params"] == fit.params
-    assert record("predict", path, *words.split()) == {key: ask(cw.load(path)).to_dict()}
+    again = record("predict", path, *words.split())
+    assert again.pop("table_notes", None) == found.get("table_notes")
+    assert again == {key: ask(cw.load(path)).to_dict()}
     assert str(ask(fit)) in run("fit", "-", DECAY, *words.split()).stdout
 
 

@@ -126,7 +126,7 @@ def test_derive_keeps_to_the_values_that_a_function_can_take():
     square, reciprocal = fit.derive("(c - 0.99)^2"), fit.derive("1/(c - 0.99)")
     assert 0 <= square.lower < 1e-12
     assert square.upper == pytest.approx(max(-low, high) ** 2, rel=1e-5)
-    assert (reciprocal.lower, reciprocal.upper) == (pytest.approx(1 / high, rel=1e-5), np.inf)
+    assert_allclose(reciprocal.branches, [(-np.inf, 1 / low), (1 / high, np.inf)], rtol=1e-5)
     assert list(fit.derive("3")) == [3, 0, 3, 3]
 
 

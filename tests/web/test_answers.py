@@ -47,3 +47,9 @@ def test_an_unknown_beyond_the_data_is_not_ok():
     found = answer("invert", Setup("x", "y", by="kind"), readings="3 9", within="0 20")["blocks"]
     assert [row[-1] for row in found[0]["rows"]] == ["ok", "above the range"]
     assert "beyond the data" in found[1]["text"]
+
+
+def test_a_derived_value_with_a_pole_shows_both_branches():
+    found = answer("intervals", Setup("x", "y"), "a + b*x", derive="1/b")["blocks"]
+    [_, [[_, _, interval]]] = [block["rows"] for block in found if block["kind"] == "grid"]
+    assert interval.startswith("-inf to -") and " or " in interval and interval.endswith("to inf")

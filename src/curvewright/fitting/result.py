@@ -102,7 +102,8 @@ class Fit(Shown):
 
     @property
     def derived(self) -> dict[str, Derived]:
-        """A named model's own quantities, such as `half_life`, each with its 95% interval."""
+        """A named model's own quantities, such as `half_life`, each with its 95% interval.
+        For a large fit that is approximate, as its notes say; `derive` always profiles."""
         return summary.derived(self._estimate)
 
     def __call__(self, /, *x: Any, **columns: Any) -> Any:
@@ -168,7 +169,7 @@ class Fit(Shown):
 
     def derive(self, expression: str, *, level: float = 0.95) -> Derived:
         """A function of the parameters, such as "ln(2)/b" or a named model's "half_life":
-        `value, stderr, lower, upper`."""
+        `value, stderr, lower, upper`; and `branches`, where a denominator may be 0."""
         from curvewright.infer.derive import derive
 
         return derive(self._estimate, expression, level)

@@ -13,12 +13,15 @@ import numpy as np
 
 from curvewright.engine.points import Points
 from curvewright.engine.program import program_for
+from curvewright.formula import graph
 from curvewright.formula.algebra import linear_parameters
+from curvewright.formula.derivatives import gradient
 from curvewright.formula.evaluate import evaluate
-from curvewright.formula.graph import ZERO, Node, apply, substitute, symbol
+from curvewright.formula.graph import ZERO, Node, apply, names_in_order, substitute, symbol
+from curvewright.infer.effort import spend
 from curvewright.infer.reference import for_profiles, is_centred
 from curvewright.infer.shifting import profiler_for
-from curvewright.infer.walk import WARY, Trial, walk, walk_on
+from curvewright.infer.walk import CLOSE, WARY, Trial, walk, walk_on
 from curvewright.notes import Note
 from curvewright.problem.estimate import Estimate
 from curvewright.problem.problem import limits_of
@@ -27,10 +30,14 @@ from curvewright.problem.solving import task_for
 _ROW, _HELD, _FIRMNESS = "`row`", "`held`", "`firmness`"  # no typed name holds a backtick
 _WAY = np.linspace(0, 1, 17)[:, None]
 _STIFFNESS = 300.0  # w, in units of what the data know of g
+_ADJACENT = 1e-6  # two values of g so close have no gap between them
+_COMPILING = 1e6  # work, for each node of an expression
 
 
 class Surface(NamedTuple):
-    """A sum of squares that is `least` at `optimum`, and the function to be held on it."""
+    """A sum of squares that is `least` at `optimum`, and the function to be held on it.
+    `root`·`root`ᵀ is the covariance there for a noise level of 1. The function may have a pole
+    where one of its `divisors` is 0."""
 
     expression: Node
     function: Node
@@ -38,6 +45,7 @@ class Surface(NamedTuple):
     y: np.ndarray
     root_weights: np.ndarray
     optimum: dict[str, float]
+    root: np.ndarray
     givens: Mapping[str, float]
     bounds: Mapping[str, tuple[float, float]]
     least: float
@@ -45,6 +53,35 @@ class Surface(NamedTuple):
     poisson: bool = False
     x_sigma: Mapping[str, np.ndarray] | None = None
     counts: np.ndarray | None = None
+    divisors: Sequence[Node] = ()
+
+    @property
+    def theta(self) -> np.ndarray:
+        return np.array(list(self.optimum.values()))
+
+    def _known_at(self, theta: np.ndarray) -> dict[str, float]:
+        return {**self.givens, **dict(zip(self.optimum, theta.tolist(), strict=True))}
+
+    def value_at(self, theta: np.ndarray) -> float:
+        return float(evaluate(self.function, self._known_at(theta)))
+
+    def signs_at(self, theta: np.ndarray) -> list[bool]:
+        return [evaluate(divisor, self._known_at(theta)) > 0 for divisor in self.divisors]
+
+    def error_at(self, theta: np.ndarray) -> float:
+        """The function's standard error by the delta method, with its gradient at `theta`."""
+        known, partials = self._known_at(theta), gradient(self.function, list(self.optimum))
+        slope = np.array([evaluate(partial, known) for partial in partials])
+        return math.sqrt(self.variance) * math.hypot(*(slope @ self.root))
+
+
+class Stretch(NamedTuple):
+    """The `ends` of g's profile, and the trials that were `accepted` on the way, each with the
+    value that g reached and with θ in the order of the surface's `optimum`."""
+
+    ends: list[float]
+    notes: list[Note]
+    accepted: list[Trial]
 
 
 def on_the_data(estimate: Estimate, function: Node) -> Surface:
@@ -54,7 +91,7 @@ def on_the_data(estimate: Estimate, function: Node) -> Surface:
     roots = np.ones(points.count) if points.root_weights is None else points.root_weights
     surface = Surface(
         points.program.expression, function, problem.columns, problem.y, roots,
-        dict(zip(problem.layout.free, solution.theta.tolist(), strict=True)),
+        dict(zip(problem.layout.free, solution.theta.tolist(), strict=True)), solution.root,
         problem.fixed, problem.bounds, estimate.objective, estimate.variance, points.poisson,
         problem.x_sigma, problem.counts,
     )  # fmt: skip
@@ -73,7 +110,7 @@ def _centred(surface: Surface, estimate: Estimate) -> Surface:
     givens |= dict(zip(curve.program.givens, curve.givens, strict=True))
     expression = substitute(curve.program.expression, own)
     return surface._replace(
-        expression=expression, function=function, optimum=optimum, givens=givens
+        expression=expression, function=function, optimum=optimum, root=curve.root, givens=givens
     )
 
 
@@ -81,12 +118,14 @@ def _moved(
     estimate: Estimate, function: Node, moves: Sequence[Node], rates: np.ndarray
 ) -> tuple[Node, dict[str, float]]:
     """The function with its parameters at θ + rates·moves, and the numbers that it then needs."""
-    givens, moved = estimate.params, {}
-    for j, name in enumerate(estimate.problem.layout.free):
-        if name in function.names:
-            entries = {f"`{j},{k}`": entry for k, entry in enumerate(rates[j].tolist())}
-            steps = (symbol(entry) * move for entry, move in zip(entries, moves, strict=True))
-            moved[name], givens = sum(steps, symbol(name)), givens | entries
+    params, free = estimate.params, estimate.problem.layout.free
+    givens, moved = {}, {}
+    # Numbered, not named, so that the same function of each of many peaks is compiled once.
+    for j, name in enumerate(names_in_order(function)):
+        givens[f"`{j}`"], moved[name] = params[name], symbol(f"`{j}`")
+        for k, rate in enumerate(rates[free.index(name)].tolist() if name in free else ()):
+            givens[f"`{j},{k}`"] = rate
+            moved[name] += symbol(f"`{j},{k}`") * moves[k]
     return substitute(function, moved), givens
 
 
@@ -104,38 +143,50 @@ def on_a_quadratic(estimate: Estimate, function: Node) -> Surface:
     expression = sum((symbol(n) * move for n, move in zip(columns, moves, strict=True)), ZERO)
     return Surface(
         expression, function, columns, np.zeros(len(moves)),
-        np.ones(len(moves)), {move.name: 0.0 for move in moves}, givens, {}, 0.0,
-        estimate.variance,
+        np.ones(len(moves)), {move.name: 0.0 for move in moves}, np.eye(len(moves)), givens, {},
+        0.0, estimate.variance,
     )  # fmt: skip
 
 
 def function_bounds(
-    surface: Surface, error: float, goal: float, witnesses: Sequence[Trial] = ()
-) -> tuple[list[float], list[Note]]:
-    """`error` is g's standard error, or NaN. `witnesses` are points known to be acceptable."""
-    (points, columns), function = _with_holding_row(surface), surface.function
+    surface: Surface,
+    error: float,
+    goal: float,
+    witnesses: Sequence[Trial] = (),
+    start: Trial | None = None,
+) -> Stretch:
+    """`error` is g's standard error, or NaN. `witnesses` are points known to be acceptable. The
+    stretch is that around the optimum, or else around the acceptable point `start`."""
+    points, columns = _with_holding_row(surface)
     names, noise = points.program.parameters, math.sqrt(surface.variance)
-    centre = float(evaluate(function, {**surface.givens, **surface.optimum}))
+    start = start or Trial(math.nan, 0.0, surface.theta)
+    centre, places = surface.value_at(start.theta), [names.index(n) for n in surface.optimum]
     step = error if error > 0 else abs(centre) / 4 or 1.0
     limits = limits_of(surface.bounds, names)
-    origin = Trial(centre, 0.0, np.array([surface.optimum.get(name, 0.0) for name in names]))
+    origin = Trial(centre, start.tau, np.zeros(len(names)))
+    origin.theta[places] = start.theta
     profiler = profiler_for(
         {name: np.insert(sigma, 0, 0.0) for name, sigma in (surface.x_sigma or {}).items()},
         None if surface.counts is None else np.insert(surface.counts, 0, 1.0),
         points, columns, limits, origin.theta, surface.least, surface.variance,
     )  # fmt: skip
 
+    guard = _GapGuard(surface, start.theta)
+
     def hold(_: list[int], values: np.ndarray, bounds: np.ndarray) -> None:
         scale = np.maximum(np.minimum(abs(values - centre), abs(values) + step * 1e-3), step * 1e-3)
         bounds[:, :, -2], bounds[:, :, -1] = values[:, None], (_STIFFNESS * noise / scale)[:, None]
 
     def read(value: float, sse: float, theta: np.ndarray) -> tuple[float, float]:
-        reached = float(
-            evaluate(function, {**surface.givens, **dict(zip(names, theta, strict=True))})
-        )
+        reached = surface.value_at(theta[places])
         price = float(theta[-1] * (reached - value)) ** 2
         # A value that g cannot take, because of a bound or its own form, lies outside.
-        return (reached, sse - price) if price < surface.variance else (value, math.inf)
+        if not price < surface.variance:
+            return value, math.inf
+        is_inside = sse - price - surface.least <= goal**2 * surface.variance
+        if is_inside and guard.may_have_leapt(value, theta[places]):
+            return value, math.inf
+        return reached, sse - price
 
     walks = {
         side: walk(origin, side * step, np.zeros(len(names)), goal, side * math.inf, WARY)
@@ -148,7 +199,30 @@ def function_bounds(
         for side, end in ends.items()
         if (onward := walk_on(origin, side * step, end, usable, values, goal, side * math.inf))
     }
-    return list((ends | profiler.run(further, hold, read)).values()), profiler.notes
+    ends |= profiler.run(further, hold, read)
+    accepted = [
+        Trial(surface.value_at(trial.theta[places]), trial.tau, trial.theta[places])
+        for _, trial in profiler.trials
+        if trial.tau <= goal * (1 + CLOSE)
+    ]
+    return Stretch(list(ends.values()), profiler.notes, accepted)
+
+
+class _GapGuard:
+    """A stride that changes a divisor's sign may have passed over a gap in the confidence set. It
+    counts as outside, until the walk has closed in on the change and found no gap there."""
+
+    def __init__(self, surface: Surface, theta: np.ndarray) -> None:
+        self.surface, self.signs = surface, surface.signs_at(theta)
+        self.passed, self.is_on = [surface.value_at(theta)], bool(surface.divisors)
+
+    def may_have_leapt(self, value: float, theta: np.ndarray) -> bool:
+        if self.is_on and self.surface.signs_at(theta) != self.signs:
+            stride = min(abs(value - other) for other in self.passed)
+            self.is_on = stride > _ADJACENT * max(abs(value), abs(value - self.passed[0]))
+            return self.is_on
+        self.passed.append(value)
+        return False
 
 
 def _reached_smoothly(
@@ -172,6 +246,7 @@ def _with_holding_row(surface: Surface) -> tuple[Points, dict[str, np.ndarray]]:
     expression = apply("where", symbol(_ROW), holding, surface.expression)
     linear = linear_parameters(expression, list(surface.optimum))
     names = (*linear, *(name for name in surface.optimum if name not in linear), _HELD, _FIRMNESS)
+    spend(_COMPILING * len(graph.walk(expression)), once_for=expression)
     program = program_for(expression, names, len(linear), tuple(surface.givens))
     # The new row comes first: the loop judges rounding by the size of y in the last. Its
     # negative weight keeps it a square under any loss.

@@ -64,6 +64,10 @@ def intervals(
             ends = solution.theta[:, None] + np.outer([errors[n] for n in free], [-goal, goal])
             if method == "profile":
                 ends[[name in solution.withheld for name in free]] = -math.inf, math.inf
+    # Percentiles of a skewed bootstrap may both lie on one side of the estimate.
+    ends = np.column_stack(
+        [np.minimum(ends[:, 0], solution.theta), np.maximum(ends[:, 1], solution.theta)]
+    )
     lost = [
         name
         for name, row in zip(free, ends.tolist(), strict=True)
@@ -84,8 +88,8 @@ def _profiled(estimate: Estimate, goal: float) -> tuple[np.ndarray, list[Note]]:
         function_bounds(on_the_data(estimate, symbol(name)), estimate.stderr[name], goal)
         for name in estimate.problem.layout.free
     ]
-    notes = dict.fromkeys(note for _, own in found for note in own)
-    return np.array([ends for ends, _ in found]), list(notes)
+    notes = dict.fromkeys(note for each in found for note in each.notes)
+    return np.array([each.ends for each in found]), list(notes)
 
 
 def needs_profile(estimate: Estimate) -> bool:

@@ -38,7 +38,7 @@ _NO_SOLUTION = Note(
 _FLAT = Note("flat", "The curve is flat at the height of some readings, so they have no single x.")
 _EXTRAPOLATED = Note(
     "extrapolated",
-    "Some solutions lie beyond the data. They and their bounds hold only if the formula does there.",
+    "Some solutions lie beyond the data, and hold only if the formula does there.",
 )
 _SEVERAL = Note("several_solutions", "Some readings have several solutions; each has its own row.")
 

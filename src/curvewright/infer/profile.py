@@ -6,10 +6,12 @@ found acceptable is a witness: an interval that leaves one out is walked on from
 
 import math
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from curvewright.engine.points import Points
+from curvewright.infer.effort import spend
 from curvewright.infer.reference import for_profiles
 from curvewright.infer.shifting import profiler_for
 from curvewright.infer.walk import FROM_AFAR, WARY, Trial, Walk, walk, walk_on
@@ -28,9 +30,24 @@ class Profiles(NamedTuple):
     ends: np.ndarray
     notes: list[Note]
     witnesses: list[Trial]
+    work: float
+
+
+_known: WeakKeyDictionary[Estimate, dict[float, Profiles]] = WeakKeyDictionary()
 
 
 def profile_intervals(estimate: Estimate, goal: float) -> Profiles:
+    """They are kept, since every derived value needs their witnesses."""
+    known = _known.setdefault(estimate, {})
+    if goal in known:
+        spend(known[goal].work, once_for=(estimate, goal))
+    else:
+        known[goal] = _profiles(estimate, goal)
+        spend(0, once_for=(estimate, goal))  # it was counted on the way
+    return known[goal]
+
+
+def _profiles(estimate: Estimate, goal: float) -> Profiles:
     """Weights that follow the fit stay at their final values."""
     estimate, weights = for_profiles(estimate)
     problem, solution, variance = estimate.problem, estimate.solution, estimate.variance
@@ -72,11 +89,11 @@ def profile_intervals(estimate: Estimate, goal: float) -> Profiles:
         )
     }
     ends |= profiler.run(further, hold)
-    pairs = [_unmirrored(ends[2 * j], ends[2 * j + 1], o.value) for j, o in enumerate(origins)]
-    return Profiles(np.reshape(pairs, (-1, 2)), profiler.notes, witnesses)
+    pairs = [unmirrored(ends[2 * j], ends[2 * j + 1], o.value) for j, o in enumerate(origins)]
+    return Profiles(np.reshape(pairs, (-1, 2)), profiler.notes, witnesses, profiler.work)
 
 
-def _unmirrored(lower: float, upper: float, value: float) -> tuple[float, float]:
+def unmirrored(lower: float, upper: float, value: float) -> tuple[float, float]:
     """A width that may be 0 has the same profile on the other side, which adds nothing."""
     if abs(lower + upper) < _SAME * upper and abs(value) > _OFF_CENTRE * upper:
         return (0.0, upper) if value > 0 else (lower, 0.0)

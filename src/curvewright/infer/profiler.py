@@ -8,6 +8,7 @@ import numpy as np
 from curvewright.engine.points import Points
 from curvewright.formula.evaluate import evaluate
 from curvewright.formula.graph import Node
+from curvewright.infer.effort import affordable, row_work, spend
 from curvewright.infer.walk import Trial, Walk
 from curvewright.notes import Note
 from curvewright.solve.batch import Outcome, Plan, descend, no_bounds
@@ -18,13 +19,15 @@ CLEARLY_LOWER = 1e-3  # variances
 _GROWN = 1e4  # times its fitted value; past this, a linear parameter may be cancelling another
 _TOLERABLE = 1e-7  # rounding error in the curve, as a share of the noise
 _SLACK = 100  # times that, before a refit is repeated
+_CALL_WORK, _TRIAL_WORK = 1e5, 4e4  # in Python, whatever the number of rows
+_FEWEST_PASSES = 3  # of a refit; they are counted beforehand, so that a vast batch never starts
 
 BETTER_FIT = Note(
     "better_fit",
     "A lower sum of squares was met than the fit's own, so the fit is not at the best optimum. "
     "Fit again with no start, or with another.",
 )
-_LOST = Note("profile_lost", "The profile was too erratic to follow to its end, which is withheld.")
+LOST = Note("profile_lost", "The profile was too erratic to follow to its end, which is withheld.")
 
 # From the walks that asked, their values and the bounds for each, to the bounds that hold them.
 Holder = Callable[[list[int], np.ndarray, np.ndarray], None]
@@ -32,7 +35,8 @@ Holder = Callable[[list[int], np.ndarray, np.ndarray], None]
 
 class Profiler:
     """`least` is the sum of squares of `points` at the `optimum`. A refit that ends within
-    `leeway` of its first start is not tried from its second. `trials` has each walk's trials."""
+    `leeway` of its first start is not tried from its second. `trials` has each walk's trials,
+    and `work` is what they took."""
 
     def __init__(
         self,
@@ -48,6 +52,12 @@ class Profiler:
         self.usual = _GROWN * abs(optimum[: points.program.linear_count])
         self.lowest, self.lost, self.leeway = least, False, np.zeros(points.program.size)
         self.trials: list[tuple[int, Trial]] = []
+        size, self.row_work = points.program.size, row_work(points.program.expression)
+        self.work, self.pass_work = 0.0, (points.count + 30) * (self.row_work + size**2 / 4) / 2
+
+    def spend(self, work: float) -> None:
+        self.work += work
+        spend(work)
 
     def run(
         self,
@@ -97,7 +107,7 @@ class Profiler:
     def _descend(self, starts: np.ndarray, bounds: np.ndarray) -> Outcome:
         """Linear parameters that run off and cancel leave rounding error, and a descent would fit
         that to the noise. Such a refit is repeated with them reined in."""
-        outcome, linear = descend(self.points, starts, bounds, _REFIT), slice(len(self.usual))
+        outcome, linear = self._counted_descent(starts, bounds), slice(len(self.usual))
         grown = abs(outcome.theta[:, linear]) > self.usual
         for row in np.flatnonzero(grown.any(axis=1)):
             theta, limits = outcome.theta[row], bounds[row].copy()
@@ -108,12 +118,25 @@ class Profiler:
                 continue
             rein = np.maximum(abs(theta[linear]) / excess, self.usual)
             limits[:, linear] = np.clip([-rein, rein], *limits[:, linear])
-            outcome.table[row] = descend(self.points, starts[row][None], limits, _REFIT).table
+            outcome.table[row] = self._counted_descent(starts[row][None], limits).table
         return outcome
+
+    def _counted_descent(self, starts: np.ndarray, bounds: np.ndarray) -> Outcome:
+        self.spend(_CALL_WORK + len(starts) * (_TRIAL_WORK + _FEWEST_PASSES * self.pass_work))
+        steps = affordable(_REFIT.steps, len(starts) * self.pass_work)
+        outcome = descend(self.points, starts, bounds, _REFIT._replace(steps=steps))
+        if steps < _REFIT.steps and (outcome.field(Field.STOP) == Stop.OUT_OF_STEPS).any():
+            spend(math.inf)
+        self.spend(float(outcome.field(Field.STEPS).sum()) * self.pass_work)
+        return outcome
+
+    def spend_in_numpy(self, evaluations: int, rows: int) -> None:
+        self.spend(evaluations * (1e5 + 3 * rows * self.row_work))
 
     def _rounding(self, theta: np.ndarray) -> float:
         """That of adding up the model's terms, in units of the noise."""
         program, roots = self.points.program, self.points.root_weights
+        self.spend_in_numpy(1, self.points.count)
         known = zip(
             (*program.parameters, *program.givens), (*theta, *self.points.givens), strict=True
         )
@@ -125,7 +148,7 @@ class Profiler:
     @property
     def notes(self) -> list[Note]:
         better = self.lowest < self.least - CLEARLY_LOWER * self.variance
-        return [BETTER_FIT] * better + [_LOST] * self.lost
+        return [BETTER_FIT] * better + [LOST] * self.lost
 
 
 def _terms(expression: Node) -> list[Node]:

@@ -63,6 +63,7 @@ class ShiftingProfiler(Profiler):
     ) -> tuple[dict[str, np.ndarray], np.ndarray, np.ndarray]:
         """The moved columns; and there, the misfit and its change for one sigma of each."""
         program, shape = self.points.program, shifts.shape[1:]
+        self.spend_in_numpy(2 + 2 * len(self.sigmas), shifts[0].size)  # with its share of a refit
         columns = {name: np.broadcast_to(column, shape) for name, column in self.columns.items()}
         for (name, sigma), shift in zip(self.sigmas.items(), shifts, strict=True):
             columns[name] = columns[name] + sigma * shift

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 _FARTHEST = 1e12  # standard errors; an end that lies further out is infinite
-_CLOSE = 1e-6  # of τ; the last secant step then leaves far less
+CLOSE = 1e-6  # of τ; the last secant step then leaves far less
 _NARROW = 1e-9
 _BEYOND = 1e-3  # of the distance to an end
 _FAR, _VAST = 100.0, 1e100
@@ -72,7 +72,7 @@ def walk(
             outside = trial
         run = (newest.value - older.value) / (newest.tau - older.tau or math.nan)
         secant = newest.value + (goal - newest.tau) * run
-        if abs(trial.tau - goal) <= _CLOSE * goal:
+        if abs(trial.tau - goal) <= CLOSE * goal:
             slight = abs(secant - trial.value) < 1e-3 * abs(trial.value - origin.value)
             return secant if slight else trial.value
         if outside is None:

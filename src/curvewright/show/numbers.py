@@ -1,6 +1,7 @@
 """Numbers to as many digits as they deserve."""
 
 import math
+from collections.abc import Iterable
 from decimal import Decimal
 
 from curvewright.formula.printing import number_text
@@ -38,6 +39,10 @@ def interval_text(lower: float, upper: float) -> str:
     digits = 3 + (_power_of_ten(size) - _power_of_ten(width) if math.isfinite(width) else 0)
     digits = min(max(digits, 3), _MOST_DIGITS)
     return " to ".join(figure(e, digits) if math.isfinite(e) else str(e) for e in (lower, upper))
+
+
+def branches_text(branches: Iterable[tuple[float, float]]) -> str:
+    return " or ".join(interval_text(*branch) for branch in branches)
 
 
 def _power_of_ten(value: float) -> int:

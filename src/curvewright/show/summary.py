@@ -16,7 +16,7 @@ from curvewright.notes import Note
 from curvewright.problem.estimate import Estimate
 from curvewright.problem.losses import OBJECTIVES, ROBUST
 from curvewright.problem.model import Model
-from curvewright.show.numbers import figure, interval_text, rounded, with_error
+from curvewright.show.numbers import branches_text, figure, rounded, with_error
 from curvewright.show.report import Report
 
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 # How closely an equation's text must reproduce the curve, as a share of the curve's range.
 _EXACT, _READABLE = 1e-13, 1e-5
 _SHOWN = 3  # series, of a joint fit that is not written out
+_SHORTCUTS = ("not_profiled", "no_interval")  # notes on derived values that a print repeats
 _KEYS = (
     "params", "stderr", "covariance", "n", "dof", "dropped", "sse", "sst", "residual_sd", "r2",
     "adjusted_r2", "r", "aicc", "bic", "objective", "chi2", "reduced_chi2", "pvalue", "converged",
@@ -35,13 +36,17 @@ def notes(estimate: Estimate) -> tuple[Note, ...]:
     return (*estimate.notes, *residual_notes(estimate))
 
 
-def derived(estimate: Estimate) -> dict[str, Derived]:
+def derived(estimate: Estimate, level: float = 0.95) -> dict[str, Derived]:
     family = estimate.problem.model.family
     if not family or not family.derived:
         return {}
     from curvewright.infer.quantities import quantities
 
-    return quantities(estimate)
+    return quantities(estimate, level)
+
+
+def is_approximate(quantity: Derived) -> bool:
+    return any(note.code == "not_profiled" for note in quantity.notes)
 
 
 def equation(estimate: Estimate, tolerance: float = _EXACT) -> str:
@@ -113,7 +118,9 @@ def json_ready(value: Any) -> Any:
 
 def report(estimate: Estimate) -> Report:
     values = [*_values(estimate), *_derived_values(estimate)]
-    return Report(_heading(estimate), values, goodness(estimate), notes(estimate))
+    remarks = (note for each in derived(estimate).values() for note in each.notes)
+    shortcuts = dict.fromkeys(note for note in remarks if note.code in _SHORTCUTS)
+    return Report(_heading(estimate), values, goodness(estimate), (*notes(estimate), *shortcuts))
 
 
 def _heading(estimate: Estimate) -> list[str]:
@@ -172,9 +179,10 @@ def _values(estimate: Estimate) -> list[tuple[str, str, str]]:
 
 def _derived_values(estimate: Estimate) -> list[tuple[str, str, str]]:
     rows = []
-    for name, (value, error, lower, upper) in derived(estimate).items():
-        interval = f", 95% interval {interval_text(lower, upper)}" if lower < upper else ""
-        rows.append((name, with_error(value, error), f"(derived{interval})"))
+    for name, each in derived(estimate).items():
+        kind = "approximate " * is_approximate(each) + "95% interval"
+        interval = f", {kind} {branches_text(each.branches)}" if each.lower < each.upper else ""
+        rows.append((name, with_error(each.value, each.stderr), f"(derived{interval})"))
     return rows
 
 

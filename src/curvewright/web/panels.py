@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 import curvewright as cw
-from curvewright.show.numbers import figure, interval_text, with_error
+from curvewright.show import summary
+from curvewright.show.numbers import branches_text, figure, with_error
 from curvewright.web import blocks, calls
 from curvewright.web.blocks import Block
 from curvewright.web.work import Work
@@ -21,25 +22,29 @@ def intervals(work: Work) -> list[Block]:
     except cw.InputError:
         return []  # it is said under the formula
     found = fit.intervals(details.method, level=level)
-    rows = [(n, figure(fit.params[n]), _between(*ends)) for n, ends in found.items()]
+    rows = [(n, figure(fit.params[n]), _between(ends)) for n, ends in found.items()]
     shown = [blocks.grid(("Parameter", "Value", f"{level:.0%} interval"), rows)]
     shown += blocks.notes(found.notes)
-    family, derived, slips = fit._estimate.problem.model.family, [], []
-    for text in filter(str.strip, [*(family.derived if family else ()), details.derive]):
+    derived, slips = summary.derived(fit._estimate, level), []
+    if text := details.derive.strip():
         try:
-            derived.append((text, fit.derive(text, level=level)))
+            derived[text] = fit.derive(text, level=level)
         except cw.InputError as error:
             slips.append({"kind": "error", "text": str(error).partition("\n    ")[0]})
     if derived:
-        rows = [(n, with_error(d.value, d.stderr), _between(d.lower, d.upper)) for n, d in derived]
-        shown.append(blocks.grid(("Derived", "Value", f"{level:.0%} interval, by profile"), rows))
-        shown += blocks.notes({note: None for _, each in derived for note in each.notes})
+        rows = []
+        for name, each in derived.items():
+            interval = "about " * summary.is_approximate(each) + _between(*each.branches)
+            rows.append((name, with_error(each.value, each.stderr), interval))
+        shown.append(blocks.grid(("Derived", "Value", f"{level:.0%} interval"), rows))
+        shown += blocks.notes({note: None for each in derived.values() for note in each.notes})
     return [blocks.heading("Confidence intervals"), *shown, *slips]
 
 
-def _between(lower: float, upper: float) -> str:
+def _between(*branches: tuple[float, float]) -> str:
+    lower, upper = branches[0][0], branches[-1][1]
     is_width = lower < upper
-    return interval_text(lower, upper) if is_width else figure(lower if upper == upper else upper)
+    return branches_text(branches) if is_width else figure(lower if upper == upper else upper)
 
 
 def predict(work: Work) -> list[Block]:

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from curvewright.errors import InputError
+from curvewright.errors import InputError, listing
 from curvewright.formula.printing import to_text
 from curvewright.infer.predict import as_given
 from curvewright.show import summary
 from curvewright.show.document import Block, Equation, Heading, Paragraph
 from curvewright.show.figures.many import label_texts
 from curvewright.show.latex import to_latex
-from curvewright.show.numbers import WITHHELD, figure, interval_text, with_error
+from curvewright.show.numbers import WITHHELD, branches_text, figure, with_error
 from curvewright.show.report import Report
 from curvewright.show.reports import calls
 from curvewright.show.shown import Kind
@@ -108,8 +108,9 @@ def _fit_page(fit: Any) -> Page:
     return page
 
 
-def _value_cells(value: float, error: float, lower: float, upper: float) -> list[str]:
-    interval = interval_text(lower, upper).replace("inf", "∞") if lower < upper else WITHHELD
+def _value_cells(value: float, error: float, *branches: tuple[float, float]) -> list[str]:
+    is_given = branches[0][0] < branches[-1][1]
+    interval = branches_text(branches).replace("inf", "∞") if is_given else WITHHELD
     return [with_error(value, error), interval]
 
 
@@ -122,15 +123,18 @@ def _parameter_tables(fit: Any) -> tuple[list[Listing], Sequence[str]]:
         with suppress(InputError):  # some criteria have no profile
             found, method = fit.intervals(), "profile"
     for name, value in list(fit.params.items())[:_MOST_ROWS]:
-        cells = _value_cells(value, errors[name], *found.get(name, (math.nan, math.nan)))
+        cells = _value_cells(value, errors[name], found.get(name, (math.nan, math.nan)))
         cells = [figure(value, 15), "fixed"] if name in problem.fixed else cells
         rows.append([name, *cells, *([family.parameters[name].meaning] if family else [])])
     header = ["", "value ± standard error", "95% interval", *["meaning"] * bool(family)]
     remark = f"The intervals are by {method}."
     remark += f" The first {len(rows)} of {len(errors):,} are shown." * (len(rows) < len(errors))
     tables = [Listing("Parameters", header, rows, "<>><", remark)] * bool(rows)
-    if derived := [[name, *_value_cells(*each)] for name, each in fit.derived.items()]:
-        tables.append(Listing("Derived quantities", header[:3], derived, "<>>"))
+    if derived := fit.derived:
+        rows = [[n, *_value_cells(d.value, d.stderr, *d.branches)] for n, d in derived.items()]
+        rough = [name for name, each in derived.items() if summary.is_approximate(each)]
+        remark = f"The intervals of {listing(rough)} are approximate." * bool(rough)
+        tables.append(Listing("Derived quantities", header[:3], rows, "<>>", remark))
     return tables, found.notes
 
 
