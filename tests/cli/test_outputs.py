@@ -60,6 +60,12 @@ def test_each_series_has_its_intervals_and_derived_values(out):
         assert "For none: Too few points" in table["Curvewright notes"].iloc[0]
 
 
+def test_a_derived_value_has_the_name_that_it_was_asked_by():
+    run("fit data.csv decay --by well --derive half_life --out out.csv")
+    table = pd.read_csv("out.csv")[1:]
+    assert list(table["half_life"]) == pytest.approx(list(np.log(2) / table["k"]))
+
+
 def test_a_shared_fit_gives_each_series_its_part():
     run("fit data.csv a+b*x --by well --shared a --intervals --derive 2*a --derive 2*b --out o.csv")
     table = pd.read_csv("o.csv")[1:]

@@ -119,3 +119,8 @@ def test_a_fit_that_would_not_load_is_not_saved(tmp_path, monkeypatch):
     with pytest.raises(cw.InputError, match=r"would not load.*larger"):
         cw.fit("line", ACROSS, FALLING).save(path)
     assert path.read_text() == "earlier"
+
+
+def test_a_formula_that_prints_longer_than_may_be_typed_can_be_typeset():
+    fit = cw.fit("a*x+b" + "+x-x" * 2600, ACROSS, FALLING)
+    assert fit.export("latex").count("+ x - x") == 2 * 2600

@@ -64,9 +64,12 @@ _NEEDS = {
 
 
 class Answer(NamedTuple):
+    """`question` is the option's value, as it was given."""
+
     key: str
     title: str
     result: Any
+    question: Any
 
 
 def question_options(command: Command) -> Command:
@@ -93,7 +96,7 @@ def answers(fit: cw.Fit, asked: dict[str, Any]) -> list[Answer]:
 
     def answer(key: str, title: str, work: Callable[[], Any], option: str = "") -> None:
         if asked[option or key]:
-            found.append(Answer(key, title, work()))
+            found.append(Answer(key, title, work(), asked[option or key]))
 
     band: Any = asked["interval"] or "confidence"
     bounds: Any = asked["interval"] or "prediction"
@@ -156,7 +159,7 @@ def show_answers(fit: cw.Fit | None, found: list[Answer], as_json: bool) -> None
 def as_record(found: list[Answer]) -> dict[str, Any]:
     record = {answer.key: _plain(answer.result) for answer in found}
     # A table is only its columns, so the reasons for its nulls are listed apart.
-    for key, _, table in (answer for answer in found if isinstance(answer.result, dict)):
+    for key, _, table, _ in (answer for answer in found if isinstance(answer.result, dict)):
         for note in table.notes:
             record.setdefault("table_notes", {}).setdefault(key, []).append(note.to_dict())
     return record
@@ -164,7 +167,7 @@ def as_record(found: list[Answer]) -> dict[str, Any]:
 
 def as_text(found: list[Answer]) -> str:
     blocks = []
-    for _, title, result in found:
+    for _, title, result, _ in found:
         shown = as_one_table(result) if isinstance(result, list) else result
         text = shown.text() if isinstance(shown, cw.Table) else str(shown)
         blocks.append("\n".join([title] * bool(title) + [text]))

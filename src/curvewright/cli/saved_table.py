@@ -33,14 +33,14 @@ def _estimates(found: Sequence[Answer]) -> tuple[dict[str, Row], list[Row], list
     """Among the answers: each parameter's bounds, the derived values, and the notes of both."""
     bounds: dict[str, Row] = {}
     derived, notes = [], []
-    for key, _, result in found:
+    for key, _, result, question in found:
         if key == "intervals":
             bounds = {name: dict(zip(_BOUNDS, ends, strict=True)) for name, ends in result.items()}
             notes += result.notes
         elif key == "derived":
-            for each in result:
+            for text, each in zip(question, result, strict=True):
                 figures = dict(zip(("value", "stderr", *_BOUNDS), each, strict=True))
-                derived.append({"parameter": each.expression, **figures})
+                derived.append({"parameter": text.strip(), **figures})
                 notes += each.notes
     return bounds, derived, notes
 
@@ -96,7 +96,7 @@ def answer_table(fit: cw.Fit, found: list[Answer]) -> cw.Table:
     with_parameters = ["derived"] * any(answer.key == "intervals" for answer in found)
     tables = {
         key: as_one_table(result) if isinstance(result, list) else result
-        for key, _, result in found
+        for key, _, result, _ in found
         if isinstance(result, cw.Table | list)
     }
     if len(tables) > 1:

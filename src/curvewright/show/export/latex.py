@@ -21,7 +21,7 @@ def write(estimate: Estimate) -> str:
     if form.centred and not grouping:
         sides.append(substitute(form.expression, {n: number(v) for n, v in form.constants.items()}))
     elif not grouping:
-        sides.append(parse_formula(summary.equation(estimate, _READABLE)).expression)
+        sides.append(parse_formula(summary.equation(estimate, _READABLE), printed=True).expression)
     rows = [f"{left} &= {to_latex(side)}" for side in sides]
     rows += [f"{name_latex(name)} &= {_value(estimate, name)}" for name in estimate.params]
     said = [

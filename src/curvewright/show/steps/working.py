@@ -123,7 +123,7 @@ def _route(estimate: Estimate, sheet: Sheet, common: bool) -> Iterator[Block]:
 
 def _curve(estimate: Estimate) -> Iterator[Block]:
     model = estimate.problem.model.original or estimate.problem.model
-    filled = parse_formula(summary.equation(estimate, _CURVE_TOLERANCE)).expression
+    filled = parse_formula(summary.equation(estimate, _CURVE_TOLERANCE), printed=True).expression
     yield Heading("The fitted curve")
     if not estimate.converged:
         yield Paragraph("The fit did not converge. These are the values at which it stopped.")
