@@ -96,21 +96,17 @@ def _is_fitted(argument: inspect.Parameter, named: Collection[str], has_room: bo
     return is_number and has_room and argument.kind is not _Argument.KEYWORD_ONLY
 
 
+def _is_sequence(value: Any) -> bool:
+    """NumPy cannot count the axes of a list of quantities."""
+    return isinstance(value, list | tuple) or np.ndim(value) > 0
+
+
 def _split(name: str, x: Any, source: Source) -> tuple[Matrix, dict[str, Any]] | None:
-    is_nested = (
-        isinstance(x, list | tuple) and len(x) and (isinstance(x[0], list | tuple) or np.ndim(x[0]))
-    )
+    is_nested = isinstance(x, list | tuple) and len(x) and _is_sequence(x[0])
     if not is_nested and getattr(x, "ndim", 1) != 2:
         return None
-    if (
-        is_nested
-        and len(
-            lengths := {
-                len(part) if isinstance(part, list | tuple) else np.size(part) for part in x
-            }
-        )
-        > 1
-    ):
+    lengths = {len(part) if _is_sequence(part) else 1 for part in x} if is_nested else ()
+    if len(lengths) > 1:
         raise InputError(f"The parts of x differ in length: {listing(map(str, lengths))}.")
     count = len(source.frame["y"])
     if unit_of(x) is None:
@@ -123,7 +119,7 @@ def predictors_in(x: Any, matrix: Matrix) -> list[Any]:
     """Each predictor of an x that holds several. In a list, each may have its own unit."""
     if not isinstance(x, list | tuple) or unit_of(x) is None:
         return list(np.moveaxis(np.atleast_1d(x), -matrix.axis, 0))
-    is_by_row = matrix.axis and (isinstance(x[0], list | tuple) or np.ndim(x[0]))
+    is_by_row = matrix.axis and _is_sequence(x[0])
     return list(zip(*x, strict=True)) if is_by_row else list(x)
 
 
