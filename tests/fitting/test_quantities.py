@@ -135,6 +135,9 @@ MANY = {
     "columns": lambda: cw.fit_many(
         MODEL, data={"x": T, "y": Q(YS, "V"), "sd": MV * np.ones((3, 1))}, sigma="sd"
     ),
+    "several y": lambda: cw.fit_many(
+        MODEL, y=["u", "v"], data={"x": T, "u": V, "v": Q(1000 * YS[1], "mV")}, sigma=MV
+    ),
     "groups": lambda: cw.fit_many(
         MODEL,
         data={"x": np.tile(T, 3), "y": Q(YS.ravel(), "V"), "sd": np.tile(MV, 3)},

@@ -27,6 +27,7 @@ from curvewright.problem.losses import ROBUST
 from curvewright.problem.source import Source
 from curvewright.tables.frames import Frame
 from curvewright.tables.numbers import to_numbers
+from curvewright.tables.quantities import magnitudes, with_unit_of
 
 _CHECKED = 4  # series on which a function's trace is checked, beside the extreme ones
 _UNCHANGED = 1e-3  # of the sum of squares: more than weights that follow a fit can differ by
@@ -170,7 +171,10 @@ def _series_for(
     others = {
         name: values for name, values in columns.items() if name not in {*names, "y"} or name == x
     }
-    others["y"] = np.array([to_numbers(frame[name], name, frame.place)[0] for name in names])
+    given = [frame.only(name) for name in names]
+    pairs = zip(names, magnitudes(given, "y"), strict=True)
+    rows = np.array([to_numbers(values, name, frame.place)[0] for name, values in pairs])
+    others["y"] = with_unit_of(given, rows)
     series = stacked_series(model, others, (x, "y"), options, names)
     series.selection.notes[:0] = frame.notes
     return series
