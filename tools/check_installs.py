@@ -1,10 +1,11 @@
 """Install the project as a user would, outside the checkout, and run its main job.
 
-    python tools/check_installs.py OLDEST_PYTHON NEWEST_PYTHON
+    python tools/check_installs.py OLDEST_PYTHON [NEWEST_PYTHON]
 
 The last commit is what is checked. It is installed as a wheel at the lowest versions of its
-dependencies, and from its git URL at the highest. Each release of llvmlite that it allows then
-runs the engine's tests. This needs uv, git and a package index.
+dependencies and extras, and passes the whole suite there. Given the newest Python, it does so from
+its git URL at the highest versions too, and each release of llvmlite that it allows then runs the
+engine's tests. This needs uv, git and a package index.
 """
 
 import os
@@ -14,20 +15,10 @@ import sys
 import tempfile
 import tomllib
 import zipfile
+from itertools import chain
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-TEST_TOOLS = ["pytest", "hypothesis", "mpmath", "pandas", "pyarrow", "statsmodels"]
-ENGINE_TESTS = ["tests/engine/test_kernels.py", "tests/engine/test_vector_math.py"]
-TESTS = [
-    "tests/cli/test_fit.py",
-    "tests/fitting/test_options.py",
-    "tests/tables/test_frames.py",
-    "tests/tables/test_read_values.py",
-    "tests/explore/test_interpolate.py",
-    "tests/criteria/test_orthogonal.py",
-    "tests/hard/test_saved_fixtures.py",
-]
 MAIN_JOB = """
 import numpy as np
 import curvewright as cw
@@ -45,6 +36,9 @@ class Checker:
         self.environment = {k: v for k, v in os.environ.items() if k != "PYTHONPATH"}
         self.environment["CURVEWRIGHT_CACHE"] = str(folder / "kernels")
         self.run("git", "clone", "--quiet", ROOT, self.source)
+        self.settings = tomllib.loads((self.source / "pyproject.toml").read_text("utf-8"))
+        if (shared := ROOT.parent / "shared").is_dir():  # the reference data
+            (folder / "shared").symlink_to(shared)
 
     def run(self, *command, cwd=None):
         return subprocess.run(
@@ -78,14 +72,17 @@ class Checker:
         assert "±" in self.run(command, "fit", table, "a*exp(-x/tau) + c")
         self.run(python, "-W", "error", "-c", MAIN_JOB)
 
-    def tests(self, python, paths, *requirements):
-        self.install(python, *TEST_TOOLS, *requirements)
-        self.run(python, "-m", "pytest", "-q", "--tb=short", *paths, cwd=self.source)
+    def tests(self, python, path):
+        """The development tools come at whatever versions suit what is installed."""
+        pins = self.run("uv", "pip", "freeze", "--quiet", "--python", python).splitlines()
+        listed = self.settings["dependency-groups"]["dev"]
+        self.install(python, *pins, *(t.split(">=")[0] for t in listed if isinstance(t, str)))
+        self.run(python, "-m", "pytest", "-q", "--tb=short", path, cwd=self.source)
 
 
-def main(checker, oldest, newest):
-    project = tomllib.loads((checker.source / "pyproject.toml").read_text())["project"]
-    declared = project["dependencies"]
+def main(checker, oldest, newest=None):
+    project = checker.settings["project"]
+    declared = [*project["dependencies"], *chain(*project["optional-dependencies"].values())]
     checker.run("uv", "build", "--wheel", "--out-dir", ".", checker.source)
     [wheel] = checker.folder.glob("*.whl")
     checker.check("the wheel holds every file", checker.ships_everything, wheel)
@@ -102,19 +99,20 @@ def main(checker, oldest, newest):
         python = checker.new_python(base, name)
         checker.check(f"{name}: main job", checker.main_job, python, *requirements)
         if name in ("oldest-wheel-lowest", "newest-git"):
-            pins = checker.run("uv", "pip", "freeze", "--quiet", "--python", python).splitlines()
-            checker.check(f"{name}: tests", checker.tests, python, TESTS, *pins)
+            checker.check(f"{name}: tests", checker.tests, python, "tests")
+        if newest is None:
+            return checker.failures
 
     first, past = re.search(r"llvmlite>=0\.(\d+),<0\.(\d+)", " ".join(declared)).groups()
     for minor in range(int(first), int(past)):
         release = f"llvmlite==0.{minor}.*"
         checker.check(f"{release}: main job", checker.main_job, python, release)
-        checker.check(f"{release}: engine tests", checker.tests, python, ENGINE_TESTS)
+        checker.check(f"{release}: engine tests", checker.tests, python, "tests/engine")
     return checker.failures
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 3:
+    if len(sys.argv) not in (2, 3):
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as scratch:
         sys.exit(1 if main(Checker(Path(scratch)), *sys.argv[1:]) else 0)
