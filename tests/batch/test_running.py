@@ -50,7 +50,7 @@ def test_ctrl_c_stops_the_work(monkeypatch, long):
     def interrupting(*args):
         calls.append(1)
         if len(calls) == 2:
-            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            signal.raise_signal(signal.SIGINT)
             heard.wait()
         return original(*args)
 
@@ -66,12 +66,16 @@ def test_ctrl_c_stops_the_work(monkeypatch, long):
     assert len(calls) < 12
 
 
-@pytest.mark.filterwarnings("ignore:.*fork.*")
-def test_threads_and_forks_give_the_same_bits():
+def test_threads_give_the_same_bits():
     expected = both()
     with ThreadPoolExecutor(4) as pool:
         assert all(result == expected for result in pool.map(both, range(8)))
-    context = multiprocessing.get_context("fork")
+
+
+@pytest.mark.posix
+@pytest.mark.filterwarnings("ignore:.*fork.*")
+def test_a_fork_gives_the_same_bits():
+    expected, context = both(), multiprocessing.get_context("fork")
     child = context.Process(target=lambda: sys.exit(both() != expected))
     child.start()
     child.join(60)

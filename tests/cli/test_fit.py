@@ -101,6 +101,6 @@ def test_puromycin_without_loading_a_heavy_library():
     path = reference.DATA / "published" / "Puromycin.csv"
     arguments = ["fit", path, "rate = Vm*conc/(K + conc)", "--where", "state == 'treated'"]
     command = [sys.executable, "-X", "importtime", "-m", "curvewright", *arguments]
-    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    result = subprocess.run(command, capture_output=True, encoding="utf-8", check=True)
     assert "Vm = 212.7 ± 6.9" in result.stdout and "K = 0.0641 ± 0.0083" in result.stdout
     assert not any(name in result.stderr for name in ("scipy", "polars", "narwhals"))

@@ -57,10 +57,10 @@ def test_a_report_of_standard_input_holds_the_data():
         (["--plot", "absent/p.png"], "no folder"),
     ],
 )
-def test_no_other_file_is_overwritten(arguments, words):
+def test_no_other_file_is_overwritten(arguments, words, link):
     Path("photo.png").write_bytes(b"\x89PNG a photograph")
     Path("page.html").write_text("<p>Notes")
-    Path("link.html").symlink_to("my data.csv")
+    link("my data.csv", "link.html")
     before = {path: path.read_bytes() for path in Path().iterdir()}
     result = run("fit", "line", *arguments)
     assert result.exit_code == 2

@@ -37,7 +37,7 @@ def test_an_entry_is_reused(compiles):
     [
         lambda entry: entry.write_bytes(b""),
         lambda entry: entry.write_bytes(entry.read_bytes()[:-1] + b"?"),
-        lambda entry: entry.chmod(0o666),
+        pytest.param(lambda entry: entry.chmod(0o666), marks=pytest.mark.posix),
     ],
     ids=["empty", "damaged", "writable by others"],
 )
@@ -47,6 +47,7 @@ def test_a_spoiled_entry_is_rebuilt_once(compiles, folder, spoil):
     assert [compiles(), compiles()] == [True, False]
 
 
+@pytest.mark.posix
 def test_a_folder_that_others_can_write_is_not_trusted(compiles, folder):
     compiles()
     folder.chmod(0o777)

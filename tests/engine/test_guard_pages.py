@@ -5,6 +5,7 @@ import ctypes
 import math
 import mmap
 import os
+import platform
 import subprocess
 import sys
 from itertools import product
@@ -18,7 +19,16 @@ from curvewright.formula.parser import parse_expression
 from curvewright.solve import batch, linear
 from curvewright.solve.levenberg import Wants
 
+PLAINEST_CPU = "x86-64" if platform.machine() in ("x86_64", "AMD64") else "generic"
 ODD = np.array([np.nan, np.inf, -np.inf, 5e-324, -0.0, 1e308, -1.0])
+
+
+def forbid(start, size):
+    if os.name == "nt":
+        no_access, earlier = 1, ctypes.c_ulong()
+        assert ctypes.windll.kernel32.VirtualProtect(start, size, no_access, ctypes.byref(earlier))
+    else:
+        assert ctypes.CDLL(None).mprotect(start, size, 0) == 0
 
 
 def guarded(shape, at_end=True, misplaced=0):
@@ -27,7 +37,7 @@ def guarded(shape, at_end=True, misplaced=0):
     region = mmap.mmap(-1, inner + 2 * page)
     start = ctypes.addressof(ctypes.c_char.from_buffer(region))
     for wall in (start, start + page + inner):
-        assert ctypes.CDLL(None).mprotect(ctypes.c_void_p(wall), page, 0) == 0
+        forbid(ctypes.c_void_p(wall), ctypes.c_size_t(page))
     offset = page + (inner - size - misplaced if at_end else misplaced)
     return np.frombuffer(region, float, size // 8, offset).reshape(shape)
 
@@ -77,7 +87,7 @@ def exercise():
         assert linear.solve_linear(points.Points(line, {"x": x}, (), y))
 
 
-@pytest.mark.parametrize("cpu", ["", "x86-64" if os.uname().machine == "x86_64" else "generic"])
+@pytest.mark.parametrize("cpu", ["", PLAINEST_CPU])
 def test_no_stray_access(cpu):
     environment = os.environ | {"CURVEWRIGHT_CPU": cpu}
     done = subprocess.run([sys.executable, __file__], env=environment, capture_output=True)
@@ -89,7 +99,8 @@ def test_the_wall_is_real():
         f"import ctypes, runpy; array = runpy.run_path({__file__!r})['guarded']((3,)); "
         "ctypes.string_at(array.ctypes.data, 25)"
     )
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode < 0
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True)
+    assert b"access violation" in done.stderr if os.name == "nt" else done.returncode < 0
 
 
 if __name__ == "__main__":

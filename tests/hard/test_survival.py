@@ -15,7 +15,7 @@ from curvewright.files import write_atomically
 from tests.hard.saved_fits import FOLDER
 
 FIT = """
-import os, resource, signal, sys
+import os, signal, sys
 import curvewright as cw
 {}
 fit = cw.fit("a*exp(-b*x)", [0, 1, 2, 3], [8, 4, 2, 1], start=[7, 0.6])
@@ -23,6 +23,7 @@ print(fit(4))
 """
 # The system kills a process that writes past this size, in the middle of its write.
 KILLED_WRITING = """
+import resource
 sys.dont_write_bytecode = True
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 resource.setrlimit(resource.RLIMIT_FSIZE, (500, 500))
@@ -60,6 +61,7 @@ def assert_fits(process):
 
 
 @pytest.mark.parametrize("mishap", [KILLED_WRITING, DISK_FULL], ids=["kill", "full disk"])
+@pytest.mark.posix
 def test_a_save_cut_short_leaves_the_earlier_file(mishap, tmp_path):
     Path("fit.json").write_text("earlier")
     process = begin(SAVE.format(str(FOLDER / "formula.json"), "fit.to_dict()" + mishap))
@@ -72,6 +74,7 @@ def test_a_save_cut_short_leaves_the_earlier_file(mishap, tmp_path):
         assert not list(tmp_path.glob(".*.partial"))
 
 
+@pytest.mark.posix
 def test_a_kill_during_a_cache_write_spoils_nothing(kernels):
     process = begin(KILLED_WRITING)
     process.communicate()
@@ -89,11 +92,13 @@ def test_what_a_kill_left_is_tidied_in_time(kernels, monkeypatch):
     assert sorted(path.name for path in kernels.iterdir()) == ["00.kernel", "one.kernel"]
 
 
+@pytest.mark.posix
 def test_a_full_disk_stops_no_fit(kernels):
     assert_fits(begin(DISK_FULL))
     assert not list(kernels.iterdir())
 
 
+@pytest.mark.posix
 def test_a_read_only_home_stops_no_fit(tmp_path, monkeypatch):
     (home := tmp_path / "home").mkdir(mode=0o500)
     monkeypatch.setenv("HOME", str(home))
@@ -116,6 +121,7 @@ def test_processes_share_a_cache_and_mend_a_damaged_one(kernels):
 
 
 @pytest.mark.parametrize(("mode", "trusted"), [(0o755, True), (0o1777, True), (0o777, False)])
+@pytest.mark.posix
 def test_a_folder_that_others_could_swap_is_not_trusted(mode, trusted, tmp_path, monkeypatch):
     monkeypatch.setenv("CURVEWRIGHT_CACHE", "common/mine/kernels")
     cache.store("key", b"code")
@@ -127,6 +133,7 @@ def test_a_folder_that_others_could_swap_is_not_trusted(mode, trusted, tmp_path,
 
 
 @pytest.mark.parametrize("theirs", ["link", "real", "real/kernels", "real/kernels/key.kernel"])
+@pytest.mark.posix
 def test_nothing_of_another_user_is_trusted(theirs, monkeypatch):
     Path("real").mkdir(mode=0o700)
     Path("link").symlink_to("real")
@@ -144,6 +151,7 @@ def test_nothing_of_another_user_is_trusted(theirs, monkeypatch):
     assert cache.load("key") is None
 
 
+@pytest.mark.posix
 def test_an_entry_that_is_a_link_is_neither_read_nor_written_through(kernels):
     cache.store("key", b"planted")
     download = (kernels / "key.kernel").rename(kernels.parent / "download")
@@ -153,6 +161,7 @@ def test_an_entry_that_is_a_link_is_neither_read_nor_written_through(kernels):
     assert cache.load("key") == b"code" and download.read_bytes().endswith(b"planted")
 
 
+@pytest.mark.posix
 def test_a_pipe_is_written_to_and_not_replaced():
     os.mkfifo("pipe")
     with open(os.open("pipe", os.O_RDONLY | os.O_NONBLOCK)) as reader:
@@ -160,6 +169,7 @@ def test_a_pipe_is_written_to_and_not_replaced():
         assert json.load(reader)["version"] == 1 and Path("pipe").is_fifo()
 
 
+@pytest.mark.posix
 def test_a_write_protected_file_is_kept_from_whoever_it_binds():
     (path := Path("fit.json")).write_text("earlier")
     path.chmod(0o444)

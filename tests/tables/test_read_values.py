@@ -2,6 +2,7 @@
 
 import contextlib
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -104,3 +105,9 @@ PIECES = ["1", "2.5", "1,234", "x", "s", "NA", "#", '"', "1:30", "3/4/2026", "%"
 def test_any_text_gives_a_table_or_an_input_error(read_text, pieces, header):
     with contextlib.suppress(InputError):
         assert repr(read_text("".join(pieces), header=header))
+
+
+@pytest.mark.parametrize("gap", ["", "NA"])
+def test_a_missing_duration_stays_missing(read_text, gap):
+    times = read_text(f"y,t\n1,{gap}\n2,0:00:01.5\n3,{gap}\n4,1:00:00\n")["t"]
+    np.testing.assert_array_equal(times / np.timedelta64(1, "s"), [np.nan, 1.5, np.nan, 3600])

@@ -96,11 +96,11 @@ def test_out(run, out):
     assert "one table" in run(f"predict fit.json --at 1 --invert 5 --out {out}").output
 
 
-def test_out_destroys_nothing(run, tmp_path):
+def test_out_destroys_nothing(run, tmp_path, link):
     table = cw.read("data.csv")
     table.save("ours.csv")
     book_of(table).save("edited.xlsx")
-    (tmp_path / "link.csv").symlink_to("ours.csv")
+    link("ours.csv", "link.csv")
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     for out in ("ours.csv", "link.csv", "data.csv", "edited.xlsx"):
         result = run(f"fit ours.csv a*x --out {out}")

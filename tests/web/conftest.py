@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.web.driving import PATIENCE, Bench, Server, launch_browser
+from tests.web.driving import CHROMIUM, PATIENCE, Bench, Server, launch_browser
 
 
 @pytest.fixture(scope="session")
@@ -16,9 +16,10 @@ def server(private_kernel_cache):
 def tab():
     """One for all, since a new tab takes seconds to compile Plotly."""
     expect.set_options(timeout=1000 * PATIENCE)
+    if not CHROMIUM:
+        pytest.skip("Chromium is not on PATH.")
     with sync_playwright() as playwright:
-        if (browser := launch_browser(playwright)) is None:
-            pytest.skip("Chromium is not on PATH.")
+        browser = launch_browser(playwright)
         yield Bench(browser.new_page())
         browser.close()
 

@@ -14,6 +14,7 @@ from playwright.sync_api import expect
 import curvewright
 
 PATIENCE = 180  # seconds; only a failure waits this long
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 EXAMPLES = Path(curvewright.__file__).parent / "web" / "examples"
 
 
@@ -56,8 +57,7 @@ class Server:
 
 
 def launch_browser(playwright):
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    return path and playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+    return playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"])
 
 
 class Bench:

@@ -1,6 +1,5 @@
 """Listening on this computer alone."""
 
-import os
 import socket
 from contextlib import suppress
 
@@ -21,7 +20,7 @@ def listen(port: int | None) -> socket.socket:
         try:
             listener = socket.create_server((HOST, candidate))
         except OSError as error:
-            cause = os.strerror(error.errno or 0)
+            cause = str(error.strerror).partition(" (while")[0]
         else:
             # Or a small answer waits 40 ms for the acknowledgement of its headers.
             listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
