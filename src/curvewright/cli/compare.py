@@ -11,6 +11,7 @@ from curvewright.cli.common import json_option, show
 @json_option
 def command(files: tuple[str, ...], as_json: bool) -> None:
     """Compare the fits in FILES by AICc and BIC, and by an F test where they are nested.
+    The column `verdict` names the model to prefer, whatever the order of the files.
 
     \b
     Example:

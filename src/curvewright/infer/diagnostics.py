@@ -94,6 +94,10 @@ def _resistant_diagnostics(estimate: Estimate) -> Table:
     return Table(columns, notes=[*obstacles(estimate), _NO_COOKS])
 
 
+def fit_notes(estimate: Estimate) -> tuple[Note, ...]:
+    return (*estimate.notes, *residual_notes(estimate))
+
+
 def residual_notes(estimate: Estimate) -> list[Note]:
     problem = estimate.problem
     if not len(problem.y) or not estimate.converged or estimate.dof < 3 or problem.model.is_wide:

@@ -132,11 +132,12 @@ def compare(work: Work) -> list[Block]:
     columns = [
         _set(found[key], form) for key, form in (forms | {"f": ".3g", "pvalue": ".2g"}).items()
     ]
-    header = ("Model", "dof", "Sr", "AICc", "BIC", "weight", "F", "p")
-    table = blocks.grid(header, zip([each.formula for each in models], *columns, strict=True))
+    header = ("Model", "dof", "Sr", "AICc", "BIC", "weight", "F", "p", "verdict")
+    names = [each.formula for each in models]
+    table = blocks.grid(header, zip(names, *columns, found["verdict"].tolist(), strict=True))
     advice = (
-        "The lowest AICc is best, and weight is each model's share of the evidence. F and p test "
-        "a model against an earlier one, where either is a special case of the other."
+        "Where one model is a special case of another, the verdict follows their F test at 5%, and "
+        "otherwise the lowest AICc. Weight is each model's share of the evidence."
     )
     return [table, *blocks.notes(found.notes), blocks.paragraph(advice)]
 
