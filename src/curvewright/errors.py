@@ -11,7 +11,7 @@ class InputError(ValueError):
 
 
 class FitWarning(UserWarning):
-    """A fit was returned although it did not converge. Its notes say why."""
+    """A fit did not converge, or an interpolant swings. The result's notes say more."""
 
 
 def listing(names: Iterable[str], most: int = 20) -> str:

@@ -54,6 +54,12 @@ def test_invert_finds_every_crossing(method, seed):
     assert found(solutions) == pytest.approx(target, abs=1e-9)
 
 
+def test_a_solution_beyond_the_data_is_noted():
+    found = cw.interpolate([0, 1, 2], [0, 2, 4], "linear", extrapolate=True)
+    assert [note.code for note in found.invert(5, within=(0, 9)).notes] == ["extrapolated"]
+    assert not found.invert(4, within=(0, 9)).notes
+
+
 def test_invert_statuses():
     found = cw.interpolate([0, 1, 2, 3, 4, 5], [0, 2, 2, 2, 4, 3], "linear", extrapolate=True)
     table = found.invert([1, 2, 3.5, 4, 9, None])

@@ -53,3 +53,9 @@ def test_a_derived_value_with_a_pole_shows_both_branches():
     found = answer("intervals", Setup("x", "y"), "a + b*x", derive="1/b")["blocks"]
     [_, [[_, _, interval]]] = [block["rows"] for block in found if block["kind"] == "grid"]
     assert interval.startswith("-inf to -") and " or " in interval and interval.endswith("to inf")
+
+
+def test_a_swinging_interpolant_says_so_once():
+    details = Details(interpolant="cubic", between="4")
+    ask = Ask("interpolate", Data("0" * 64), Setup("x", "y"), Model(""), details)
+    assert reply_to(ask, b"x,y\n0,0\n1,1\n2,1.8\n2.02,2.3\n5,5\n").body.count(b"swings") == 1

@@ -20,7 +20,12 @@ class _Answers(NamedTuple):
         return self.curve.to_dict() | {key: table.to_dict() for key, table in self.tables.items()}
 
     def __str__(self) -> str:
-        return "\n\n".join(map(repr, [self.curve, *self.tables.values()]))
+        said = self.curve.notes
+        tables = [
+            cw.Table(table, notes=[note for note in table.notes if note not in said])
+            for table in self.tables.values()
+        ]
+        return "\n\n".join(map(repr, [self.curve, *tables]))
 
 
 @click.command("interpolate", cls=SeveralValues, short_help="Draw a curve through every point.")

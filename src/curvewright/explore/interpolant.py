@@ -1,5 +1,6 @@
 """A curve through points, and the questions that it answers."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -8,10 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from curvewright.errors import InputError
+from curvewright.errors import FitWarning, InputError
 from curvewright.explore.column import Column
 from curvewright.explore.curves import METHODS, Curve
 from curvewright.explore.inversion import inverted
+from curvewright.explore.swings import Swings
 from curvewright.notes import Note
 from curvewright.show.numbers import figure
 from curvewright.show.report import Report
@@ -49,12 +51,16 @@ class Interpolant(Shown):
     _x: Column
     _y: Column
     _curve: Curve
+    _swings: Swings | None
     _given: tuple[Column, Column, np.ndarray | None]  # x, y and their positions in the input
     _shown_as = "interpolant"
 
     def __call__(self, x: Any) -> Any:
         """The curve at `x`: a number, or an array of any shape."""
-        return _plain(self._curve(self._points(x)))
+        points = self._points(x)
+        if not points.ndim:
+            self._warn_of_swings(points, points)
+        return _plain(self._curve(points))
 
     def derivative(self, x: Any = None, order: int = 1) -> Any:
         """The slope at `x`, or a higher derivative; at a corner, that to its right.
@@ -64,19 +70,23 @@ class Interpolant(Shown):
         if x is None:
             return partial(self.derivative, order=order)
         points = self._points(x)
-        return _plain(np.where(np.isnan(points), np.nan, self._curve(points, int(order))))
+        if not points.ndim:
+            self._warn_of_swings(points, points)
+        return _plain(self._derivative(points, int(order)))
 
     def integral(self, a: Any = None, b: Any = None) -> Any:
         """The area under the curve from `a` to `b`, by default the ends of the data."""
         start = self._points(self._x.low if a is None else a)
         stop = self._points(self._x.high if b is None else b)
         try:
-            return _plain(self._area(stop) - self._area(start))
+            areas = self._area(stop) - self._area(start)
         except ValueError:
             raise InputError(
                 f"There are {start.size} lower limits and {stop.size} upper ones. Give one of "
                 "each for every integral."
             ) from None
+        self._warn_of_swings(np.minimum(start, stop), np.maximum(start, stop))
+        return _plain(areas)
 
     def invert(self, y: Any, within: Any = None) -> Table:
         """A table `y, x, status`, with a row for every x in the data's range, or `within` two
@@ -85,14 +95,16 @@ class Interpolant(Shown):
         limits = self._points([self._x.low, self._x.high] if within is None else within)
         if limits.shape != (2,) or not limits[0] < limits[1]:
             raise InputError(f"within must be two values of {self._x.name}, the lower first.")
-        return inverted(self._curve, self._x, self._y, targets, limits)
+        found = inverted(self._curve, self._x, self._y, targets, limits, self._outside)
+        return Table(found, notes=[*found.notes, *self._swing_notes(*limits)])
 
     def table(self, x: Any, derivative: bool = False) -> Table:
         """A table `x, y, extrapolated`, with the `slope` too if the `derivative` is wanted."""
         points = self._points(x).ravel()
-        slope = {"slope": self.derivative(points)} if derivative else {}
-        columns = {"x": self._x.shown(points), "y": self._y.shown(self(points)), **slope}
-        return Table({**columns, "extrapolated": self._outside(points)})
+        slope = {"slope": self._derivative(points, 1)} if derivative else {}
+        columns = {"x": self._x.shown(points), "y": self._y.shown(self._curve(points)), **slope}
+        notes = self._swing_notes(points, points)
+        return Table({**columns, "extrapolated": self._outside(points)}, notes=notes)
 
     def to_dict(self) -> dict[str, Any]:
         """What the curve is, as plain values for JSON."""
@@ -126,6 +138,19 @@ class Interpolant(Shown):
     @cached_property
     def _area(self) -> Callable[[np.ndarray], np.ndarray]:
         return self._curve.antiderivative()
+
+    def _derivative(self, points: np.ndarray, order: int) -> np.ndarray:
+        return np.where(np.isnan(points), np.nan, self._curve(points, order))
+
+    def _swing_notes(self, lower: np.ndarray, upper: np.ndarray) -> list[Note]:
+        """For an answer that rests on the curve over these stretches."""
+        is_touched = self._swings is not None and self._swings.touch(lower, upper)
+        return [note for note in self.notes if is_touched and note.code == "swings"]
+
+    def _warn_of_swings(self, lower: np.ndarray, upper: np.ndarray) -> None:
+        """An area or a lone value cannot show the swing, and has no room for a note."""
+        for note in self._swing_notes(lower, upper):
+            warnings.warn(note, FitWarning, stacklevel=3)
 
     def _outside(self, points: np.ndarray) -> np.ndarray:
         slack = _END_ROUNDING * self._x.size

@@ -13,7 +13,7 @@ from curvewright.explore.curves import METHODS, curve_through
 from curvewright.explore.interpolant import Interpolant
 from curvewright.explore.rows import observations
 from curvewright.explore.smoothing import smoothed
-from curvewright.notes import Note
+from curvewright.explore.swings import find_swings, swing_note
 
 # A cubic's coefficients go as y/step³, and must neither overflow nor vanish.
 _EXTREME_Y, _EXTREME_STEP = 1e100, 1e60
@@ -33,7 +33,8 @@ def interpolate(
 
     `method` is "linear", "cubic" (a not-a-knot spline), "natural", "pchip", "akima", "polynomial"
     or "smooth". The last passes near noisy points; `smoothing` is its λ, by default chosen from
-    the data. Outside the data the curve refuses, unless `extrapolate` is true.
+    the data. Outside the data the curve refuses, unless `extrapolate` is true. A curve that swings
+    far outside its points has a note, and gives a FitWarning with an area or a lone value there.
     Beside `data`, `x` and `y` may be names of columns. `where` chooses rows, as in `fit`.
     """
     _check_choices(method, extrapolate, smoothing)
@@ -61,21 +62,23 @@ def interpolate(
             knots, heights = knots[starts], means if method == "smooth" else heights[starts]
     if method != "linear":
         _refuse_extreme(f"The least step of {across.name}", np.diff(knots).min(), _EXTREME_STEP)
+    given = heights
     if method == "smooth" and len(knots) > 2:
         sizes = np.ones(len(knots)) if sizes is None else sizes
         heights, smoothing = smoothed(knots, heights, sizes, scatter, smoothing)
     curve = curve_through(knots, heights, method)
-    notes = rows.notes + (_swings(curve, knots, up) if method == "polynomial" else ())
+    swings = None if method in ("linear", "pchip") else find_swings(curve, knots, heights, given)
     return Interpolant(
         method=method,
         extrapolate=bool(extrapolate),
         smoothing=smoothing,
         n=len(across.values),
         dropped=rows.dropped,
-        notes=notes,
+        notes=rows.notes + ((swing_note(swings, method, across, up),) if swings else ()),
         _x=across._replace(values=knots),
         _y=up._replace(values=heights),
         _curve=curve,
+        _swings=swings,
         _given=(across, up, rows.positions),
     )
 
@@ -113,16 +116,3 @@ def _refuse_repeats(x: Column, y: Column, order: np.ndarray, place: Callable[[in
             f"where {y.name} is {y.text(y.values[first])} and {y.text(y.values[second])}. No curve "
             "passes through both. Use the method 'smooth', or fit a model."
         )
-
-
-def _swings(curve: Callable[[Any], Any], knots: np.ndarray, y: Column) -> tuple[Note, ...]:
-    between = curve(knots[:-1] / 2 + knots[1:] / 2)
-    furthest = between[np.abs(between - (y.low / 2 + y.high / 2)).argmax()]
-    margin = (y.high - y.low) / 4
-    if not margin or y.low - margin <= furthest <= y.high + margin:
-        return ()
-    text = (
-        f"The polynomial swings to {y.text(furthest, 4)} between the points, far beyond the data. "
-        "The method 'cubic' or 'pchip' stays closer to them."
-    )
-    return (Note("swings", text),)

@@ -1,5 +1,7 @@
 """Every x at which a curve reaches given heights."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from curvewright.errors import InputError
@@ -14,8 +16,15 @@ _MOST_SOLUTIONS = 20_000_000
 _SAME_TURN = 1e-7
 
 
-def inverted(curve: Curve, x: Column, y: Column, targets: np.ndarray, limits: np.ndarray) -> Table:
-    """`x` and `y` hold the curve's knots."""
+def inverted(
+    curve: Curve,
+    x: Column,
+    y: Column,
+    targets: np.ndarray,
+    limits: np.ndarray,
+    outside: Callable[[np.ndarray], np.ndarray],
+) -> Table:
+    """`x` and `y` hold the curve's knots. `outside` tells which x lie beyond the data."""
     nodes, heights = _monotone_pieces(curve, x.values, y.values, limits)
     owners, found, flat = _crossings(curve, nodes, heights, targets)
     solutions = np.bincount(owners, minlength=len(targets))
@@ -29,6 +38,8 @@ def inverted(curve: Curve, x: Column, y: Column, targets: np.ndarray, limits: np
     if flat.any():
         text = "Where the status is flat, every x between a pair of rows is a solution too."
         notes.append(Note("flat", text))
+    if outside(found).any():
+        notes.append(Note("extrapolated", "Some solutions lie beyond the data."))
     if "no solution" in status:
         text = (
             f"From {x.text(nodes[0])} to {x.text(nodes[-1])} the curve only takes values from "

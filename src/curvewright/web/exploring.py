@@ -1,5 +1,6 @@
 """The questions that need no model: the file's columns and rows, η, interpolants, discovery."""
 
+from dataclasses import replace
 from typing import Any
 
 import curvewright as cw
@@ -82,9 +83,10 @@ def eta(work: Work) -> list[Block]:
 
 def interpolate(work: Work) -> list[Block]:
     curve = cw.interpolate(**_points(work), method=work.details.interpolant)
-    shown = [{"kind": "figure", "figure": figures.for_page(interpolant_figure(curve))}]
+    figure = replace(interpolant_figure(curve), title="")  # it repeats a note below
+    shown = [{"kind": "figure", "figure": figures.for_page(figure)}]
     if len(places := typed_values(work.details.between, work.table[work.setup.x])):
-        shown += blocks.table(curve.table(places, derivative=True))
+        shown += blocks.table(cw.Table(curve.table(places, derivative=True)))  # less its notes
     return shown + blocks.notes(curve.notes)
 
 

@@ -73,7 +73,9 @@ def interpolant_figure(
     rows = np.arange(len(up.values)) if positions is None else positions
     points = Points(across.values, up.values, rows=rows)
     many = [Series(points, curve._curve, curve_label=curve.method)]
-    return Figure((main_panel(many, *chosen_axes(many, _axis(across), _axis(up), xscale, yscale)),))
+    panel = main_panel(many, *chosen_axes(many, _axis(across), _axis(up), xscale, yscale))
+    title = "The curve swings far outside its points; 'pchip' does not" if curve._swings else ""
+    return Figure((panel,), title=title)
 
 
 def description_figure(description: Any) -> Figure:
