@@ -14,7 +14,7 @@ from curvewright.engine.program import Program, program_for
 from curvewright.engine.stack import Stack, interleaved
 from curvewright.formula.graph import symbol
 from curvewright.problem.sizes import all_finite
-from curvewright.solve.batch import Outcome, Plan, descend_stack, score_stack
+from curvewright.solve.batch import SCORE, Outcome, Plan, descend_stack, holding, score_stack
 from curvewright.solve.levenberg import Field, Stop, Wants
 
 # The square of the share of a standard error that may be left to go, with a margin of two.
@@ -73,6 +73,12 @@ class Chunk(Sheet):
         )
         return chunk
 
+    def holding(self, theta: np.ndarray, held: np.ndarray) -> Self:
+        """A copy in which those parameters stay where they are."""
+        chunk = copy.copy(self)
+        chunk.bounds = holding(self.bounds, theta, held)
+        return chunk
+
     def set_weights(self, weights: np.ndarray | None) -> None:
         """Those of one observation in each row."""
         problem, roots = self.problem, self._roots_of(weights)
@@ -103,8 +109,18 @@ class Chunk(Sheet):
         stack.program, stack.poisson = program_for(symbol("c"), ("c",), 1, ()), poisson
         return descend_stack(stack, levels[:, None], None, _MEASURE, many=self.form.many)
 
+    @property
+    def as_squares(self) -> "Chunk":
+        """The least-squares problem on which starts are tried."""
+        return self
+
+    def projected(self, start: np.ndarray) -> np.ndarray:
+        """For each series, the start with its linear parameters solved for."""
+        stack = self.as_squares.stack
+        return descend_stack(stack, start, self.bounds, SCORE, many=self.form.many).theta
+
     def scores(self, starts: np.ndarray) -> np.ndarray:
-        return score_stack(self.stack, starts, self.bounds, many=self.form.many)
+        return score_stack(self.as_squares.stack, starts, self.bounds, many=self.form.many)
 
     def descend(
         self, starts: np.ndarray, steps: int, *, project: bool, damping: float = 1e-3

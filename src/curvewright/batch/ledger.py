@@ -78,6 +78,12 @@ class Ledger:
         for mine, theirs in zip(self.best, results, strict=True):
             mine[which] = theirs
 
+    def has_signal(self, which: Which) -> np.ndarray:
+        """Whether the fit explains more than a search would find in pure noise."""
+        objective = self.best.objective[which]
+        explained = (self.sst[which] - objective) * self.dof[which]
+        return np.asarray(explained > (12 + 3 * self.size) * objective)
+
     def offer(self, which: np.ndarray, results: Results) -> int:
         """Keep what is better. Returns how many series gained, not counting pure noise, for which
         a wider search always finds something."""
@@ -85,8 +91,8 @@ class Ledger:
         better = old.is_beaten_by(results)
         self.write(which[better], results.rows(better))
         lower = ~(results.objective > old.objective * (1 - self.same))
-        explained = (self.sst[which] - results.objective) * self.dof[which]
-        signal = explained > (12 + 3 * self.size) * results.objective
         mended = (results.status <= Status.ON_BOUND) & (old.status > Status.ON_BOUND)
-        gained = signal & (mended | (lower & (results.status <= Status.UNDETERMINED)))
+        gained = self.has_signal(which) & (
+            mended | (lower & (results.status <= Status.UNDETERMINED))
+        )
         return int(np.count_nonzero(better & gained))

@@ -65,7 +65,9 @@ class LossChunk(Chunk):
             self.sst = np.where(self.sst == 0, 0, self.constant_at(mean, poisson=True).sse)
 
     @property
-    def tamed(self) -> Chunk:
+    def as_squares(self) -> Chunk:
+        if self.problem.loss == "squares":
+            return self
         if self._tamed is None:
             problem, weights = self.problem, self.weights
             if problem.loss == "poisson":
@@ -77,15 +79,12 @@ class LossChunk(Chunk):
             self._tamed.weigh(weights)
         return self._tamed
 
-    def scores(self, starts: np.ndarray) -> np.ndarray:
-        return Chunk.scores(self.tamed, starts)
-
     def descend(
         self, starts: np.ndarray, steps: int, *, project: bool, damping: float = 1e-3
     ) -> Results:
         program, given = self.form.program, starts
         if project or program.linear_count == program.size:
-            starts = Chunk.descend(self.tamed, starts, steps, project=True).theta
+            starts = Chunk.descend(self.as_squares, starts, steps, project=True).theta
         if self.problem.loss != "poisson":
             return self._robust(np.broadcast_to(starts, (len(self.sst), program.size)))
         results = super().descend(starts, 2 * steps + 10, project=False)

@@ -5,6 +5,7 @@ change is taken only if it leaves the sum of squares as it was.
 """
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,15 @@ from curvewright.batch.ledger import Status
 from curvewright.batch.run import Run, spread_over
 from curvewright.formula.derivatives import derivative
 from curvewright.formula.evaluate import evaluate
-from curvewright.search.anatomy import Wave, anatomy_of
+from curvewright.search.anatomy import Wave
+from curvewright.search.exchange import (
+    Change,
+    changed,
+    exchanges_of,
+    log_distance,
+    negativity,
+    sign_changes_of,
+)
 from curvewright.search.plain import Like, sign_sets, sign_weights
 
 _TRIAL = 16  # series on which a change is tried before it is proposed to all
@@ -23,7 +32,7 @@ _TRIAL = 16  # series on which a change is tried before it is proposed to all
 class Tidying:
     def __init__(self, run: Run, section: slice) -> None:
         self.run, self.section, self.best = run, section, run.ledger.best
-        self.anatomy = anatomy_of(run.series.specified.model.expression, *run.layout)
+        self.anatomy = run.anatomy
         self.theta, self.weights = (
             self.best.theta[section],
             sign_weights(self.anatomy, run.ledger.size),
@@ -39,24 +48,46 @@ class Tidying:
             if len(rows):
                 proposals = self.theta[rows]
                 proposals[:, list(flipped)] *= -1
-                self._propose(rows, proposals, strictly=True)
+                self._propose(rows, proposals, self._oddness)
         for like in self.anatomy.like_terms:
             self._put_in_order(like)
         for wave in self.anatomy.waves:
             if wave.phase:
                 self._mirror(wave, wave.phase)
                 self._turn_phase(wave, wave.phase)
-        family = self.run.series.specified.model.family
-        if family and (ordered := family.ordered_among(self.run.layout.free)):
-            self._turn_upright(*ordered)
-
-    def _turn_upright(self, low: int, high: int) -> None:
-        for j in self.anatomy.index.values():
-            upturned = self.theta[:, low] > self.theta[:, high]
-            if len(rows := np.flatnonzero(upturned & np.isnan(self.start).all(axis=1))):
+        for change in exchanges_of(self.anatomy):
+            self._exchange(change)
+        for turned in sign_changes_of(self.anatomy):
+            rows = self._sound(np.isnan(self.start).all(axis=1))
+            if len(rows) and len(rows := rows[self._wrongness(self.theta[rows], rows) > 0]):
                 proposals = self.theta[rows]
-                proposals[:, j] *= -1
-                self._propose(rows, proposals, strictly=False)
+                proposals[:, turned] *= -1
+                self._propose(rows, proposals, self._wrongness)
+
+    def _sound(self, among: np.ndarray | bool = True) -> np.ndarray:
+        return np.flatnonzero((self.best.status[self.section] <= Status.NOT_CONVERGED) & among)
+
+    def _wrongness(self, thetas: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """Differences should be positive, unless a start is nearer to the other twin."""
+        start, own = (
+            self.start[rows],
+            negativity(self.anatomy, thetas, self.run.known(rows + self.section.start)),
+        )
+        started = ~np.isnan(start).all(axis=1)
+        return np.where(started, log_distance(thetas, start), own) if started.any() else own
+
+    def _exchange(self, change: Change) -> None:
+        if len(rows := self._sound()):
+            theta = self.theta[rows]
+            proposals = changed(
+                self.anatomy, theta, self.run.known(rows + self.section.start), change
+            )
+            better = self._wrongness(proposals, rows) < self._wrongness(theta, rows)
+            held = np.isin(np.arange(theta.shape[1]), list(change))
+            self._propose(rows[better], proposals[better], self._wrongness, held)
+
+    def _oddness(self, thetas: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return np.asarray((thetas * np.where(self.start[rows] < 0, -1, 1) < 0) @ self.weights)
 
     def _is_odd(self, j: int) -> np.ndarray:
         return np.asarray(
@@ -81,7 +112,7 @@ class Tidying:
         rows = np.flatnonzero((ranking != places).any(axis=1))
         proposals, each = self.theta[rows], np.arange(len(rows))[:, None, None]
         proposals[each, slots[places[rows]]] = proposals[each, slots[ranking[rows]]]
-        self._propose(rows, proposals, strictly=False)
+        self._propose(rows, proposals)
 
     def _turn(self, wave: Wave, phase: str) -> Any:
         """How far the phase moves in one turn."""
@@ -99,7 +130,7 @@ class Tidying:
             proposals = self.theta[rows]
             proposals[:, k] *= -1
             proposals[:, j] = (self._turn(wave, phase) / 2 - self.theta[:, j])[rows]
-            self._propose(rows, proposals, strictly=True)
+            self._propose(rows, proposals, self._oddness)
 
     def _turn_phase(self, wave: Wave, phase: str) -> None:
         """Half a turn where that may mend an amplitude's sign, and then whole turns."""
@@ -114,32 +145,34 @@ class Tidying:
             rows = np.flatnonzero(odd if half else abs(change) > 0)
             proposals = self.theta[rows]
             proposals[:, j] += change[rows]
-            self._propose(rows, proposals, strictly=bool(half))
+            self._propose(rows, proposals, self._oddness if half else None)
 
-    def _propose(self, rows: np.ndarray, proposals: np.ndarray, *, strictly: bool) -> None:
-        """`strictly`, a proposal must also have fewer odd signs."""
+    def _propose(
+        self,
+        rows: np.ndarray,
+        proposals: np.ndarray,
+        fault: Callable[[np.ndarray, np.ndarray], np.ndarray] | None = None,
+        held: np.ndarray | None = None,
+    ) -> None:
+        """A proposal must also lessen any `fault`. All but what is `held` is first refitted."""
         ledger, first = self.run.ledger, self.section.start
 
         def adopt(chunk: Chunk, part: Any) -> int:
-            old = self.best.rows(part)
-            new = chunk.descend(
-                proposals[np.searchsorted(rows, part - first)],
-                0 if self.run.is_plain else 10,
-                project=True,
-            )
+            old, starts = self.best.rows(part), proposals[np.searchsorted(rows, part - first)]
+            if held is not None:
+                starts = chunk.holding(starts, held).descend(starts, 40, project=True).theta
+            new = chunk.descend(starts, 0 if self.run.is_plain else 10, project=True)
             slack = ledger.same / 10 * old.objective + 1e-20 * ledger.sst[part]
             taken = abs(new.objective - old.objective) <= slack
-            if strictly:
-                signs = np.where(self.start[part - first] < 0, -1, 1)
-                taken &= ((new.theta * signs < 0) @ self.weights) < (
-                    (old.theta * signs < 0) @ self.weights
-                )
+            if fault:
+                taken &= fault(new.theta, part - first) < fault(old.theta, part - first)
             again = chunk.descend(new.theta, 10, project=False, damping=1e-9)
             taken &= again.status <= old.status
             ledger.write(part[taken], again.rows(taken))
             return int(np.count_nonzero(taken))
 
-        series = rows[self.best.status[rows + first] <= Status.ON_BOUND] + first
-        trial = spread_over(series, _TRIAL)
+        series = rows[self.best.status[rows + first] <= Status.NOT_CONVERGED] + first
+        sound = series[self.best.status[series] <= Status.ON_BOUND]
+        trial = spread_over(sound if len(sound) else series, _TRIAL)
         if sum(self.run.each(trial, adopt)):
             self.run.each(series[~np.isin(series, trial)], adopt)

@@ -23,6 +23,7 @@ from curvewright.problem.direct import centred_program
 from curvewright.problem.losses import ROBUST
 from curvewright.problem.solution import Solution
 from curvewright.problem.solving import solve_weighted, task_for
+from curvewright.search.anatomy import anatomy_of
 from curvewright.search.task import Task
 
 T = TypeVar("T")
@@ -51,6 +52,7 @@ class Run:
         self.series, self.threads, self.progress = series, threads, progress
         self.layout = series.specified.model.layout(series.specified.choices[2])
         self.ledger = Ledger(series.count, len(self.layout.free), series.specified.loss in ROBUST)
+        self.anatomy = anatomy_of(series.specified.model.expression, *self.layout)
         self.rank = len(self.layout.free)
         self.is_plain = series.specified.loss == "squares" and not series.specified.x_noise
         self.is_linear = self.layout.linear_count == len(self.layout.free)
@@ -110,6 +112,15 @@ class Run:
     def task(self, series: int) -> Task:
         problem = self.series.problem(series)
         return task_for(problem.as_squares, problem.first_weights())
+
+    def known(self, numbers: np.ndarray) -> dict[str, Any]:
+        """The fixed values of these series, and along a first axis some rows of the first."""
+        series = self.series
+        fixed = {
+            n: v if isinstance(v, float) else v[numbers] for n, v in series.choices.fixed.items()
+        }
+        columns = series.selected(int(numbers[0])).columns
+        return {n: column[:: 1 + len(column) // 16, None] for n, column in columns.items()} | fixed
 
     def alone(self, which: np.ndarray) -> int:
         """Give each series all the care of a single fit. Returns how many gained."""

@@ -18,6 +18,7 @@ from curvewright.batch.sheet import Sheet
 from curvewright.criteria.solving import solve
 from curvewright.errors import InputError
 from curvewright.problem.estimate import Estimate
+from curvewright.search.jumps import edges_of
 
 _SECTION = 2**19  # series that are solved together, which bounds the memory beside the results
 _LONG = 2**15  # rows; a series this long keeps the engine busy by itself
@@ -30,6 +31,7 @@ def solve_batch(series: Series, threads: int | None, progress: bool | None) -> L
     ledger = run.ledger
     one_by_one = series.longest > _LONG or specified.model.opaque or not ledger.size
     one_by_one = one_by_one or specified.loss in ("absolute", "minimax") or bool(specified.x_noise)
+    one_by_one = one_by_one or bool(edges_of(run.anatomy))  # a descent cannot move a jump
     apart = specified.model.original is not None or not run.is_plain
     if one_by_one or apart:
         ledger.sse = np.full(series.count, math.nan)

@@ -52,7 +52,6 @@ class Family:
     same_as: the model that draws the same curves, where this only writes them another way.
     set_units: which of "x" and "y" cannot be rescaled, as a pH or a fraction cannot.
     example_x, log_x: where the example is drawn, and whether on a logarithmic axis.
-    ordered: a lower and an upper parameter, which could swap if another changed its sign.
     """
 
     name: str
@@ -70,7 +69,6 @@ class Family:
     example_x: tuple[float, float] = (0.0, 10.0)
     log_x: bool = False
     straight_line: StraightLine | None = None
-    ordered: tuple[str, ...] = ()
 
     @property
     def bounds(self) -> dict[str, tuple[float, float]]:
@@ -85,10 +83,6 @@ class Family:
     def guards_domain(self) -> bool:
         """A textbook family is only its formula, and takes any x at which that is finite."""
         return bool(self.domain) and self.subject != TEXTBOOK
-
-    def ordered_among(self, free: tuple[str, ...]) -> tuple[int, ...]:
-        """The positions of the `ordered` parameters, if both are free."""
-        return tuple(map(free.index, self.ordered)) if {*self.ordered} <= {*free} else ()
 
     def outside(self, x: np.ndarray) -> np.ndarray:
         """Which values of x lie outside the domain. A missing one does not."""

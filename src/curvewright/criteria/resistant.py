@@ -13,7 +13,7 @@ from curvewright.criteria.stage import Stage
 from curvewright.engine.stack import Stack
 from curvewright.errors import InputError
 from curvewright.problem.solving import solve_weighted, task_for
-from curvewright.search.rounds import drawn_points
+from curvewright.search.multistart import drawn_points
 from curvewright.solve.batch import Plan, descend_stack, score_stack
 
 _SETS, _DRAWS, _KEPT = 256, 48, 4

@@ -13,8 +13,8 @@ from curvewright.formula.evaluate import evaluate
 from curvewright.problem.model import model_for
 from curvewright.problem.problem import Problem, Rows, Weighting
 from curvewright.problem.solving import solve_weighted, task_for
+from curvewright.search.multistart import drawn_points, search
 from curvewright.search.plain import plainest
-from curvewright.search.rounds import drawn_points, search
 from curvewright.search.sample import shortened
 from curvewright.search.spacing import Spacing
 from curvewright.search.task import Task
@@ -125,7 +125,7 @@ class Screen:
         outcome, task = screened.task.descend(starts, _SECOND), screened.task
         sse = np.nan_to_num(outcome.sse, nan=np.inf) + self.within
         if task.anatomy.oscillations:
-            sse[Spacing(task).excess(outcome.theta) > 1] = np.inf
+            sse[Spacing(task).speeds(outcome.theta).limit > 1] = np.inf
         if len(sse) and sse.min() < screened.sse:
             best = outcome[sse.argmin()]
             screened.sse, screened.theta = float(sse.min()), best.theta

@@ -36,8 +36,9 @@ class _Difference(NamedTuple):
         return self.rounding + self.bend
 
 
-def slope(shifted: Shifted, centre: np.ndarray, value: float) -> Any:
-    """At a parameter of this `value`, where the function is `centre`."""
+def slope(shifted: Shifted, centre: np.ndarray, value: float, accuracy: float) -> Any:
+    """At a parameter of this `value`, where the function is `centre`. A relative error of
+    `accuracy` is good enough."""
     rounding, widest = _EPSILON * _size(centre), _WIDEST_STEP * max(abs(value), 1)
 
     def measure(step: float) -> _Difference:
@@ -59,7 +60,7 @@ def slope(shifted: Shifted, centre: np.ndarray, value: float) -> Any:
     for factor in (1 / _STRIDE, _STRIDE) if best.bend > best.rounding else (_STRIDE,):
         first = best
         for _ in range(_MOST_MOVES):
-            if not GOOD_ENOUGH < best.error < math.inf or best.step * factor > _STRIDE * widest:
+            if not accuracy < best.error < math.inf or best.step * factor > _STRIDE * widest:
                 break
             trial = measure(best.step * factor)
             flat_nearby |= trial.error == math.inf

@@ -3,7 +3,11 @@
 The function always gets all its rows at once, since one row may depend on the others.
 """
 
-from collections.abc import Callable, Sequence
+import sys
+import threading
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -17,13 +21,31 @@ from curvewright.formula.evaluate import evaluate
 from curvewright.formula.graph import Node, symbol
 
 _MATH_ERRORS = ("math domain error", "expected a positive input", "expected a nonnegative input")
+_filters_lock = threading.RLock()  # the filters of warnings belong to the whole process
+
+
+@contextmanager
+def strict_solvers() -> Iterator[None]:
+    """Where odeint gives up it only warns, and returns uninitialised memory. That often holds an
+    earlier solution, which a search would take for a good fit. Here it raises."""
+    failure = getattr(sys.modules.get("scipy.integrate"), "ODEintWarning", None)
+    if failure is None:
+        yield
+        return
+    with _filters_lock:
+        if warnings.filters[:1] == [("error", None, failure, None, 0)]:
+            yield  # a change of filters would show every other warning once more
+        else:
+            with warnings.catch_warnings(action="error", category=failure):
+                yield
 
 
 class OpaqueProgram(Program):
     """The expression is an opaque node, or `where(column, formula, opaque node)`."""
 
     opaque = True
-    blur = 10 * GOOD_ENOUGH
+    rowwise = True
+    accuracy, blur = GOOD_ENOUGH, 10 * GOOD_ENOUGH
 
     def __init__(
         self, expression: Node, parameters: Sequence[str], linear_count: int, givens: Sequence[str]
@@ -58,7 +80,13 @@ class OpaqueProgram(Program):
             return self.curve(points, theta)
         except Exception as error:
             in_math = type(error) is ValueError and str(error).startswith(_MATH_ERRORS)
-            if excused or in_math or isinstance(error, OverflowError | ZeroDivisionError):
+            gave_up = type(error).__name__ == "ODEintWarning"
+            if (
+                excused
+                or in_math
+                or gave_up
+                or isinstance(error, OverflowError | ZeroDivisionError)
+            ):
                 return np.full(points.count, np.nan)
             raise
 
@@ -75,8 +103,34 @@ class OpaqueProgram(Program):
                     moved[j] += step
                     return self.values(points, moved, excused=True)[rows]
 
-                out[1 + j, rows] = slope(shifted, out[0, rows], float(theta[j]))
+                out[1 + j, rows] = slope(shifted, out[0, rows], float(theta[j]), self.accuracy)
         return out
+
+
+class RoughProgram(OpaqueProgram):
+    """A function as a search descends on it: with cheap derivatives, and in the logarithms of
+    the parameters whose `signs` are not 0."""
+
+    accuracy = 1e-4
+
+    def __init__(self, program: OpaqueProgram, signs: np.ndarray) -> None:
+        super().__init__(*program.recipe)
+        self.signs = signs
+
+    def inner(self, theta: np.ndarray) -> np.ndarray:
+        return np.where(self.signs, np.log(np.maximum(theta * self.signs, 0)), theta)
+
+    def outer(self, theta: np.ndarray) -> np.ndarray:
+        return np.where(self.signs, self.signs * np.exp(theta), theta)
+
+    def rows(self, points: Any, theta: np.ndarray, partials: bool) -> np.ndarray:
+        theta = self.outer(theta)
+        out = super().rows(points, theta, partials)
+        out[1:] *= np.where(self.signs, theta, 1)[: len(out) - 1, None]
+        return out
+
+    def values(self, points: Any, theta: np.ndarray, *, excused: bool = True) -> np.ndarray:
+        return super().values(points, theta, excused=True)
 
 
 class PythonPasses(Callbacks):
@@ -101,6 +155,6 @@ class PythonPasses(Callbacks):
         return self.address_of(fill, 1 + size + triangle(used))
 
     def run(self, loop: Callable[[], None]) -> None:
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"), strict_solvers():
             loop()
         self.raise_any_failure()

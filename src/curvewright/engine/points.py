@@ -108,9 +108,13 @@ class Points:
     def values(self, theta: np.ndarray) -> np.ndarray:
         return self.rows(theta, slice(0, self.count), partials=False)[0]
 
+    def blocks(self) -> list[slice]:
+        """A function is called on all its rows, so it has one."""
+        return blocks_of(self.count, self.count if self.program.opaque else BLOCK)
+
     def weighted_rows(self, theta: np.ndarray) -> Iterator[np.ndarray]:
         """Block by block, the weighted residuals and, beneath them, the weighted derivatives."""
-        for block in blocks_of(self.count, self.count if self.program.opaque else BLOCK):
+        for block in self.blocks():
             rows = self.rows(theta, block)
             rows[0] = self.y[block] - rows[0]
             yield rows if self.root_weights is None else rows * self.root_weights[block]

@@ -89,7 +89,7 @@ def _refuse_strange_names(record: dict[str, Any], problem: Problem) -> None:
     if family := model.family:
         texts = [*family.derived.values(), *(family.straight_line or ())[2:]]
         known += [(parse_expression(text).expression.names, parameters) for text in texts]
-        known += [(parameters, family.parameters), (family.ordered, parameters)]
+        known += [(parameters, family.parameters)]
     for used, defined in known:
         if strange := {*used} - {*defined}:
             raise ValueError(f"it uses the name {min(strange)} where that has no meaning")
@@ -102,7 +102,7 @@ def _family(record: dict[str, Any]) -> Family:
         record["name"], record["formula"],
         {name: Parameter(meaning) for name, meaning in record["meanings"].items()},
         subject="", shape="", commonness=1, derived=record["derived"],
-        straight_line=line and StraightLine(*line), ordered=record["ordered"],
+        straight_line=line and StraightLine(*line),
     )  # fmt: skip
 
 

@@ -27,7 +27,6 @@ class FamilyRecord(TypedDict):
     meanings: dict[str, str]
     derived: dict[str, str]
     straight_line: tuple[str, str, str, str] | None
-    ordered: tuple[str, ...]
 
 
 class GroupingRecord(TypedDict):

@@ -157,7 +157,6 @@ def _family_record(family: Family) -> dict[str, Any]:
         "meanings": {name: parameter.meaning for name, parameter in family.parameters.items()},
         "derived": dict(family.derived),
         "straight_line": family.straight_line,
-        "ordered": family.ordered,
     }
 
 

@@ -36,8 +36,8 @@ class Layout(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Model:
     """`columns` maps each name that stands for data to the column that it stands for. A
-    straight-line form has the model that it came from as its `original`. A Python function
-    has `declared` its parameters, and may take its predictors as one `matrix`. The joint model of
+    straight-line form has the model that it came from as its `original`. A Python function or
+    a named model has `declared` the order of its parameters. A function may take its predictors as one `matrix`. The joint model of
     several series has a `grouping`."""
 
     response: Node
@@ -225,7 +225,8 @@ def model_for(text: str, names: tuple[str, ...], x: str | None, y: str | None) -
     ):
         raise InputError(f"{twice.pop()} is the response, so it cannot also be a predictor.")
     expression = with_euler(formula, predictors)
-    model = Model(response, expression, columns | predictors, family)
+    declared = tuple(family.parameters) if family else None
+    model = Model(response, expression, columns | predictors, family, declared=declared)
     if not family:
         ambiguity.refuse_ambiguous(formula, predictors, others)
     if not predictors:

@@ -11,8 +11,10 @@ from curvewright.errors import listing
 from curvewright.notes import Note
 from curvewright.problem.solution import Curve, Solution
 from curvewright.problem.verdict import judge, judge_in_place
+from curvewright.search.blind import BlindRounds
+from curvewright.search.jumps import edges_of, place_jumps
+from curvewright.search.multistart import search
 from curvewright.search.plain import is_near, plainest
-from curvewright.search.rounds import search
 from curvewright.search.spacing import Spacing
 from curvewright.search.task import Task
 from curvewright.solve.batch import Outcome, Plan, no_bounds
@@ -56,10 +58,12 @@ def solve_nonlinear(
     plans = (_FOLLOW_OPAQUE,) if program.opaque else (_FOLLOW, _FOLLOW_PROJECTED)
     for plan in plans if theta is not None else ():
         outcome = task.descend(np.array([theta]), plan)[0]
+        if edges_of(task.anatomy):
+            outcome = task.descend(place_jumps(task, outcome.theta)[None], plan)[0]
         if math.isfinite(outcome.sse):
             if len(given) < program.size or not is_near(task, outcome.theta.tolist(), begun):
                 outcome = _finish(task, outcome.theta, begun)
-                began, ended = Spacing(task).excess(np.array([theta, outcome.theta]))
+                began, ended = Spacing(task).speeds(np.array([theta, outcome.theta])).usual
                 if began <= 1 < ended:
                     continue  # it leapt to an alias
             best = _better(best, _conclude(task, outcome, begun, weights))
@@ -71,13 +75,15 @@ def solve_nonlinear(
     reached = found.optima[0]
     if program.opaque:
         reached = task.descend(found.optima[:1], _FOLLOW_OPAQUE).theta[0]
+        twin = BlindRounds(task).canonical(reached, np.array(begun))
+        reached = reached if twin is reached else task.descend(twin[None], _FOLLOW_OPAQUE).theta[0]
     elif task.points.count < LONG:  # the search ends on all of a long series already
         reached = task.descend(found.optima[:1], _FINISH._replace(project=True)).theta[0]
     searched = _conclude(task, _finish(task, reached, begun), begun, weights)
     if searched is None or _better(best, searched) is best:
         return best
     notes = [*searched.notes, *[_UNCONFIRMED] * (searched.converged and not found.confirmed)]
-    if searched.converged and Spacing(task).excess(searched.theta[None])[0] > 1:
+    if searched.converged and Spacing(task).speeds(searched.theta[None]).limit[0] > 1:
         notes += [_TOO_FAST] * start.keys().isdisjoint(
             w.frequency for w in task.anatomy.oscillations
         )

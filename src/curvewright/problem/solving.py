@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import numpy as np
 
-from curvewright.engine.opaque import OpaqueProgram
+from curvewright.engine.opaque import OpaqueProgram, strict_solvers
 from curvewright.engine.points import Points
 from curvewright.engine.program import program_for
 from curvewright.errors import InputError
@@ -27,7 +27,7 @@ from curvewright.problem.pose import refuse_undefined
 from curvewright.problem.problem import Problem, limits_of
 from curvewright.problem.sizes import LARGEST, RANGE, SMALLEST
 from curvewright.problem.solution import Curve, Solution
-from curvewright.search.rounds import drawn_points
+from curvewright.search.multistart import drawn_points
 from curvewright.search.task import Task
 
 _MOST_REFITS = 200
@@ -61,9 +61,11 @@ def solve(problem: Problem) -> Solution:
 @np.errstate(all="ignore")  # an overflow shows in the verdict
 def solve_weighted(problem: Problem, weights: np.ndarray | None) -> Solution:
     """Least squares with these weights, whatever the problem's own are."""
-    solution = _attempt(problem, weights)
     if problem.model.opaque:  # it may not bear a moved origin
+        with strict_solvers():
+            solution = _attempt(problem, weights)
         return solution or _refuse_function(problem)
+    solution = _attempt(problem, weights)
     if solution is None or is_doubtful(solution, searched=not problem.start):
         solution = from_nearby(
             problem,
@@ -76,7 +78,7 @@ def solve_weighted(problem: Problem, weights: np.ndarray | None) -> Solution:
 
 def _attempt(problem: Problem, weights: np.ndarray | None) -> Solution | None:
     """None if the model was not finite anywhere that was tried."""
-    if problem.model.declared is not None:
+    if problem.model.declared is not None and not problem.model.family:
         general, numbers = problem.model.general
         if numbers and general.layout({*problem.fixed, *numbers})[:2] == problem.layout[:2]:
             problem = problem._replace(model=general, fixed={**problem.fixed, **numbers})
@@ -116,8 +118,7 @@ def task_for(problem: Problem, weights: np.ndarray | None) -> Task:
     points = Points(program, problem.columns, givens, problem.y, roots, poisson)
     if problem.bounds:
         bounds = limits_of(problem.bounds, layout.free)
-    ordered = family.ordered_among(layout.free) if (family := problem.model.family) else ()
-    return Task(problem.model.expression, points, problem.columns, bounds, ordered)
+    return Task(problem.model.expression, points, problem.columns, bounds)
 
 
 def working_form(problem: Problem, solution: Solution) -> tuple[Curve, np.ndarray | None]:

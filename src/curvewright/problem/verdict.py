@@ -14,9 +14,9 @@ from curvewright.errors import listing
 from curvewright.formula.algebra import switching_names
 from curvewright.notes import Note
 from curvewright.problem.solution import Curve, Solution
-from curvewright.search.rounds import ordinary_points
+from curvewright.search.multistart import ordinary_points
 from curvewright.search.task import Task
-from curvewright.solve.batch import Plan, descend, no_bounds
+from curvewright.solve.batch import Plan, descend
 from curvewright.solve.factor import RANK_CUT, Factor
 from curvewright.solve.polish import on_bound, polish
 
@@ -104,17 +104,11 @@ def _is_stationary(points: Points, factor: Factor, cut: float = RANK_CUT) -> boo
     return factor.promised(cut) <= share * factor.sse + 100 * factor.rounding
 
 
-def _holding(task: Task, theta: np.ndarray, held: np.ndarray) -> np.ndarray:
-    """Bounds that pin the `held` parameters, for one point or for a row of them each."""
-    bounds = no_bounds(theta.shape[-1]) if task.bounds is None else task.bounds
-    return np.where(held[..., None, :], np.clip(theta, *bounds)[..., None, :], bounds)
-
-
 def _settle_at_kink(task: Task, factor: Factor, switches: np.ndarray) -> tuple[Factor, bool]:
     """On a kink the gradient never vanishes. It is a minimum if the other parameters are at
     theirs, and a nudge to either side, with those refitted, does no better."""
     curved = switches & (np.arange(len(switches)) >= task.points.program.linear_count)
-    bounds = _holding(task, factor.theta, curved)
+    bounds = task.holding(factor.theta, curved)
     settled = polish(
         task.points, descend(task.points, factor.theta[None], bounds, _PROBE).theta[0], bounds
     )
@@ -123,7 +117,7 @@ def _settle_at_kink(task: Task, factor: Factor, switches: np.ndarray) -> tuple[F
     reach = 1e-3 * np.sqrt(settled.sse / task.points.count) / factor.units
     nudged = settled.theta + np.vstack([np.diag(reach)[curved], -np.diag(reach)[curved]])
     outcome = descend(
-        task.points, nudged, _holding(task, nudged, np.tile(curved, (len(nudged), 1))), _PROBE
+        task.points, nudged, task.holding(nudged, np.tile(curved, (len(nudged), 1))), _PROBE
     )
     lowest = outcome.sse.min(initial=np.inf) >= settled.sse * (1 - 100 * _STATIONARY)
     return Factor(task.points, settled.theta, on_bound(settled.theta, task.bounds)), bool(lowest)
@@ -144,7 +138,7 @@ def _drifting(
     each = np.eye(len(suspects), dtype=bool)[suspects]
     held = np.vstack([each] * len(_PROBE_FACTORS))
     moved = factor.theta * np.where(held, np.repeat(_PROBE_FACTORS, len(each))[:, None], 1)
-    outcome = descend(task.points, moved, _holding(task, moved, held), _PROBE)
+    outcome = descend(task.points, moved, task.holding(moved, held), _PROBE)
     flat = outcome.sse <= factor.sse * (1 + _FLAT) + 100 * factor.rounding
     flat &= outcome.theta[held] != (factor.theta * held)[held]
     shifts = abs(outcome.theta[flat] - factor.theta).max(axis=0, initial=0)

@@ -1,14 +1,16 @@
 """The parts of a formula that the search treats as units: its terms, waves and denominators."""
 
 from collections.abc import Sequence
-from functools import lru_cache
-from itertools import product
+from functools import cached_property, lru_cache
+from itertools import combinations, product
 from typing import NamedTuple
 
+import numpy as np
+
 from curvewright.formula.algebra import factors, largest_parts, terms
-from curvewright.formula.derivatives import derivative
+from curvewright.formula.derivatives import derivative, gradient
 from curvewright.formula.functions import FUNCTIONS, Shape
-from curvewright.formula.graph import Node, names_in_order, substitute, symbol, walk
+from curvewright.formula.graph import ZERO, Node, names_in_order, substitute, symbol, walk
 
 _LEVEL_OFF = ("sin", "cos", "sinc", "tanh", "atan", "erf", "erfc")
 
@@ -28,6 +30,7 @@ class Anatomy:
     def __init__(
         self, expression: Node, parameters: Sequence[str], linear_count: int, givens: Sequence[str]
     ) -> None:
+        self.expression, self.parameters = expression, parameters
         self.unknowns = {*parameters, *givens}
         self.predictors = [n for n in names_in_order(expression) if n not in self.unknowns]
         self.index = {name: j for j, name in enumerate(parameters) if j >= linear_count}
@@ -69,14 +72,71 @@ class Anatomy:
         found += [(j,) for j in self.index.values()]
         self.groups = [g for g in dict.fromkeys(found) if 0 < len(g) < len(self.index)]
         phases = {wave.phase for wave in self.waves}
+        # Each position, with a sum such as x - m that is zero there.
         self.positions = {
-            self.index[term.name]
-            for node in sums
+            self.index[term.name]: node
+            for node in reversed(sums)
             if any(self.varies(term) and not self.searched(term) for term, _ in terms(node))
             for term, _ in terms(node)
             if term.op == "symbol" and term.name in self.index and term.name not in phases
         }
         self.like_terms = list(dict.fromkeys(like for s in sums for like in self._like_terms(s)))
+
+    @cached_property
+    def views(self) -> list[tuple[str, ...]]:
+        """The sets of predictors along which a searched parameter can place a feature."""
+
+        def is_bent(node: Node) -> bool:
+            return node.op not in ("+", "-", "*", "neg") or not self.searched(node)
+
+        def along(node: Node) -> tuple[str, ...]:
+            return tuple(name for name in self.predictors if name in node.names)
+
+        parts = [part for part in walk(self.expression, skip=is_bent) if is_bent(part)]
+        found = [along(part) for part in parts if self.searched(part)]
+        # A product of peaks is one spot.
+        found += [along(term) for term, _ in terms(self.expression) if self.searched(term)]
+        return [view for view in dict.fromkeys(found) if view]
+
+    @cached_property
+    def exchanges(self) -> list[tuple[list[int], list[int]]]:
+        """The positions of two terms of unlike shape, which may have taken each other's feature."""
+        alike = [{j for term in like for j in term} for like in self.like_terms]
+        placed = [
+            sorted(own, key=lambda j: sorted(self.positions[j].names - self.unknowns))
+            for term, _ in terms(self.expression)
+            if (own := self.positions.keys() & self.searched(term))
+        ]
+        return [
+            (one, other)
+            for one, other in combinations(placed, 2)
+            if len(one) == len(other) == len({*one, *other}) / 2
+            and not any({*one, *other} <= members for members in alike)
+        ]
+
+    @cached_property
+    def sizes(self) -> list[int]:
+        """The parameters that are heights, widths or rates: no baseline, position or phase."""
+        alone = [term for term, _ in terms(self.expression) if not self.searched(term)]
+        others = {wave.phase for wave in self.waves}.union(*(term.names for term in alone))
+        slopes = gradient(self.expression, self.parameters)
+        return [
+            j
+            for j, name in enumerate(self.parameters)
+            if name not in others and j not in self.positions and slopes[j] is not ZERO
+        ]
+
+    def envelope(self, wave: Wave) -> list[int]:
+        """The other searched parameters of the terms that hold the wave."""
+        holding = [term for term, _ in terms(self.expression) if wave.argument in walk(term)]
+        others = {j for term in holding for j in self.searched(term)}
+        return sorted(others - {*self.searched(wave.argument)})
+
+    def weakest_gain(self, theta: np.ndarray, errors: np.ndarray) -> np.ndarray:
+        """About what the weakest part of a fit takes off the sum of squares: the least Wald
+        statistic of its `sizes`, from `errors` for a noise level of 1. Or 0, where one has none."""
+        wald = (theta[..., self.sizes] / errors[..., self.sizes]) ** 2
+        return np.asarray(np.nan_to_num(wald, posinf=0).min(axis=-1, initial=np.inf))
 
     def varies(self, node: Node) -> bool:
         return not node.names <= self.unknowns

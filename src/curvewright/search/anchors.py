@@ -44,6 +44,8 @@ class Ranks:
         sites = min(_MOST_SITES, len(self.task.anatomy.index) + 1)
         cumulative = np.cumsum(interest)
         rows = np.searchsorted(cumulative, random.random((sites, count)) * cumulative[-1])
+        if len(self.levels) > 1:  # the coordinates of one spot are drawn at different sites
+            rows = np.where(random.random(count) < 0.5, rows[0], rows)
         columns = {}
         for name, (values, rank_of_row) in self.levels.items():
             jitter, reach, side, outside = random.random((4, sites, count))

@@ -1,7 +1,7 @@
 """Of the parameter sets that draw one curve, the plain one, or the one nearest to a start.
 
 Changes are proposed from the formula's anatomy: signs, whole turns of a phase, aliases of a
-frequency, the order of like terms. None is assumed to be harmless. It is taken only if, with the
+frequency, the order of like terms, the sides of a difference. None is assumed to be harmless. It is taken only if, with the
 linear parameters solved for again, it leaves the sum of squares as it was.
 """
 
@@ -18,11 +18,20 @@ from curvewright.formula.derivatives import derivative
 from curvewright.formula.evaluate import evaluate
 from curvewright.formula.graph import ZERO, Node, number
 from curvewright.search.anatomy import Anatomy, Wave
+from curvewright.search.exchange import (
+    changed,
+    differences_of,
+    exchanges_of,
+    log_distance,
+    negativity,
+    sign_changes_of,
+)
 from curvewright.search.periodogram import Periodogram
 from curvewright.search.task import Task
 from curvewright.solve.batch import Plan
 
 _PROJECT = Plan(steps=0, tolerance=0.0)
+_REFIT = Plan(steps=40, tolerance=1e-12)
 _SAME = 1e-7
 _ROUNDING = 1e-22  # of Σy²
 _EPSILON = np.finfo(float).eps
@@ -48,6 +57,17 @@ def plainest(task: Task, theta: np.ndarray, start: np.ndarray | None = None) -> 
     """`start` is NaN where it has no value."""
     with np.errstate(all="ignore"):
         return _Tidier(task, theta, np.full(len(theta), np.nan) if start is None else start).run()
+
+
+def exchanged_twin(task: Task, theta: np.ndarray) -> np.ndarray | None:
+    """Other values that draw the same curve, with no more negative signs than these."""
+    with np.errstate(all="ignore"):
+        tidier = _Tidier(task, theta, np.full(len(theta), np.nan))
+        for twin in tidier.exchanged():
+            is_other = not np.allclose(twin, theta, rtol=1e-4, atol=0)
+            if is_other and tidier.oddness(twin) <= tidier.oddness(theta):
+                return np.asarray(twin)
+    return None
 
 
 def lower_aliases(task: Task, theta: np.ndarray) -> list[np.ndarray]:
@@ -103,7 +123,7 @@ class _Tidier:
         self.put_in_order()
         self.turn_signs()
         self.put_in_order()
-        self.turn_upright()
+        self.turn_differences()
         for wave in self.anatomy.waves:
             self.adopt(self.half_turns(wave, self.theta), always=True)
         return self.theta
@@ -151,26 +171,39 @@ class _Tidier:
         sets = sign_sets(self.anatomy)
         for _ in self.anatomy.index:
             odd = (self.theta * self.wanted_sign < 0) & (self.weight > 0)
-            proposals = []
-            for flipped in sets:
-                if odd[list(flipped)].any():
-                    proposals.append(self.theta.copy())
-                    proposals[-1][list(flipped)] *= -1
+            proposals = [self.with_signs_turned(s) for s in sets if odd[list(s)].any()]
             if not self.adopt(proposals, always=False):
                 return
 
-    def turn_upright(self) -> None:
-        """A sigmoid falls by a negative slope, and not by a top that lies below its bottom."""
-        if not self.task.ordered or not np.isnan(self.start).all():
+    def turn_differences(self) -> None:
+        """Make them positive, unless a start is nearer to the other twin."""
+        if not differences_of(self.anatomy):
             return
-        low, high = self.task.ordered
-        if self.theta[low] > self.theta[high]:
-            places = np.arange(len(self.theta))
-            turned = [
-                np.where(places == j, -self.theta, self.theta) for j in self.anatomy.index.values()
-            ]
-            upright = (twin for twin in self.twins(turned) if twin[low] < twin[high])
-            self.theta = next(upright, self.theta).copy()
+        if not np.isnan(self.start).all():
+            twins = np.array([self.theta, *self.exchanged()])
+            self.theta = twins[log_distance(twins, self.start).argmin()]
+        elif self.negativity(self.theta):
+            turned = self.twins([*map(self.with_signs_turned, sign_changes_of(self.anatomy))])
+            self.theta = min([self.theta, *self.exchanged(), *turned], key=self.negativity)
+
+    def negativity(self, theta: np.ndarray) -> float:
+        return float(negativity(self.anatomy, theta, self.judge.named(theta)))
+
+    def exchanged(self) -> np.ndarray:
+        """The twins in which the sides of some difference have changed places."""
+        theta, known = self.theta, self.judge.named(self.theta)
+        if not (changes := exchanges_of(self.anatomy)):
+            return np.empty((0, len(theta)))
+        starts = np.array([changed(self.anatomy, theta, known, change) for change in changes])
+        held = np.array([[j in change for j in range(len(theta))] for change in changes])
+        return self.twins(
+            [*self.judge.descend(starts, _REFIT, self.judge.holding(starts, held)).theta]
+        )
+
+    def with_signs_turned(self, which: Iterable[int]) -> np.ndarray:
+        proposal = self.theta.copy()
+        proposal[list(which)] *= -1
+        return proposal
 
     def put_in_order(self) -> None:
         for like in self.anatomy.like_terms:
@@ -236,7 +269,7 @@ class _Tidier:
     @cached_property
     def step(self) -> float | None:
         along = self.task.columns[self.anatomy.predictors[0]]
-        return Periodogram(along, self.task.weights).rough_step
+        return Periodogram(along).rough_step
 
     def retuned(
         self, wave: Wave, theta: np.ndarray, slope: Node, frequency: float, sign: float

@@ -12,20 +12,18 @@ import numpy as np
 from curvewright.engine.points import Points
 from curvewright.formula.graph import Node
 from curvewright.search.anatomy import Anatomy, anatomy_of
-from curvewright.solve.batch import Outcome, Plan, descend
+from curvewright.solve.batch import Outcome, Plan, descend, holding
 from curvewright.tables.blocks import thinned_rows
 
 
 @dataclass
 class Task:
-    """`expression` is the formula as typed; the points' program may also hold its limits. Where
-    a change of signs allows, the first of the `ordered` parameters stays below the second."""
+    """`expression` is the formula as typed; the points' program may also hold its limits."""
 
     expression: Node
     points: Points
     columns: Mapping[str, np.ndarray]
     bounds: np.ndarray | None
-    ordered: tuple[int, ...] = ()
 
     @cached_property
     def anatomy(self) -> Anatomy:
@@ -38,6 +36,12 @@ class Task:
         return (
             np.broadcast_to(1.0, self.points.count) if roots is None else (roots / roots.max()) ** 2
         )
+
+    @cached_property
+    def weight_unit(self) -> float:
+        """The largest weight, by which a sum under `weights` is less than the engine's."""
+        roots = self.points.root_weights
+        return 1.0 if roots is None else float(roots.max() ** 2)
 
     @cached_property
     def order(self) -> np.ndarray:
@@ -55,17 +59,53 @@ class Task:
         )
         return {**self.columns, **dict(values)}
 
-    def looks_like_noise(self, residuals: np.ndarray) -> bool:
+    def residuals(self, theta: np.ndarray) -> np.ndarray:
+        """0 where the model is not finite."""
+        residuals = self.points.values(theta)
+        np.subtract(self.points.y, residuals, out=residuals)
+        return (
+            residuals
+            if np.isfinite(residuals).all()
+            else np.nan_to_num(residuals, posinf=0, neginf=0)
+        )
+
+    def sse(self, theta: np.ndarray) -> float:
+        return float(self.losses(self.points.values(theta), slice(None)).sum())
+
+    def losses(self, fitted: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
+        """What each of these rows adds to the objective, up to a constant."""
+        y, weights = self.points.y[rows], self.weights[rows] * self.weight_unit
+        if self.points.poisson:
+            return np.asarray(2 * weights * (fitted - np.where(y > 0, y * np.log(fitted), 0)))
+        return np.asarray(weights * (y - fitted) ** 2)
+
+    @cached_property
+    def sst(self) -> float:
+        mean = np.average(self.points.y, weights=self.weights)
+        return float(self.weights @ (self.points.y - mean) ** 2 * self.weight_unit)
+
+    def interest(self, residuals: np.ndarray) -> np.ndarray:
+        """How often to draw a position at each row: mostly where a fit misses the data."""
+        misfit, signed = np.empty(len(residuals)), (residuals * np.sqrt(self.weights))[self.order]
+        misfit[self.order] = np.convolve(signed / abs(signed).max(), [1, 1, 1])[1:-1] ** 2
+        return np.asarray(np.nan_to_num(misfit / misfit.mean()) + 0.7)
+
+    def pattern(self, residuals: np.ndarray) -> float:
+        """The correlation of neighbouring residuals, in standard deviations of that of noise."""
         ordered = (residuals * np.sqrt(self.weights))[self.order]
         ordered /= abs(ordered).max()
-        correlation = ordered[1:] @ ordered[:-1] / (ordered @ ordered)
-        # A wave that was missed leaves no pattern between neighbours if it is fast.
-        spread = np.average((self.points.y - self.points.y.mean()) ** 2, weights=self.weights)
-        explained = np.average(residuals**2, weights=self.weights) < 0.25 * spread
-        return bool(correlation * np.sqrt(self.points.count) < 1.5 and explained)
+        return float(ordered[1:] @ ordered[:-1] / (ordered @ ordered) * np.sqrt(len(ordered)))
 
-    def descend(self, starts: np.ndarray, plan: Plan) -> Outcome:
-        return descend(self.points, starts, self.bounds, plan)
+    def looks_like_noise(self, residuals: np.ndarray) -> bool:
+        """A wave that was missed leaves no pattern if it is fast, so they must be small too."""
+        explained = self.weights @ residuals**2 * self.weight_unit < 0.25 * self.sst
+        return bool(explained and self.pattern(residuals) < 1.5)
+
+    def descend(self, starts: np.ndarray, plan: Plan, bounds: np.ndarray | None = None) -> Outcome:
+        return descend(self.points, starts, self.bounds if bounds is None else bounds, plan)
+
+    def holding(self, theta: np.ndarray, held: np.ndarray) -> np.ndarray:
+        return holding(self.bounds, theta, held)
 
     def thinned(self, size: int) -> Task:
         """The same task on at most `size` of its rows, from all over the data."""

@@ -16,6 +16,7 @@ from curvewright.notes import Note
 from curvewright.problem.estimate import Estimate
 from curvewright.problem.losses import OBJECTIVES, ROBUST
 from curvewright.problem.model import Model
+from curvewright.problem.twins import twin_notes
 from curvewright.show.numbers import branches_text, figure, rounded, with_error
 from curvewright.show.report import Report
 
@@ -33,7 +34,7 @@ _KEYS = (
 
 
 def notes(estimate: Estimate) -> tuple[Note, ...]:
-    return (*estimate.notes, *residual_notes(estimate))
+    return (*estimate.notes, *twin_notes(estimate), *residual_notes(estimate))
 
 
 def derived(estimate: Estimate, level: float = 0.95) -> dict[str, Derived]:

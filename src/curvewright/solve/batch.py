@@ -85,6 +85,13 @@ def no_bounds(size: int) -> np.ndarray:
     return bounds
 
 
+def holding(bounds: np.ndarray | None, theta: np.ndarray, held: np.ndarray) -> np.ndarray:
+    """Bounds that also pin the `held` parameters, for one point or for a row of them each."""
+    limits = no_bounds(theta.shape[-1]) if bounds is None else bounds
+    inside = np.clip(theta, limits[..., 0, :], limits[..., 1, :])
+    return np.where(held[..., None, :], inside[..., None, :], limits)
+
+
 def descend(points: Points, starts: np.ndarray, bounds: np.ndarray | None, plan: Plan) -> Outcome:
     """Fit from each row of `starts`. `bounds` holds a row of lower and a row of upper bounds,
     for all fits or for each. Equal bounds hold a parameter."""

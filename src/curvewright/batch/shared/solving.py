@@ -218,7 +218,7 @@ def _are_all_alike(team: Team, point: Point, variances: list[float]) -> bool:
     usual = (np.cbrt(variance / min(variances)) - 1) / spread.mean()
     strong = (team.gathered(lambda chunk, _: chunk.sst) > _STRONG * sse).all()
     ordinary = largest < 1 + math.sqrt(2 * math.log(len(dof))) and usual < 3
-    return bool(strong and ordinary and is_plain(team.run, point))
+    return bool(strong and ordinary and is_plain(team, point))
 
 
 def _own_searched(team: Team, point: Point, progress: bool | None) -> tuple[Point, np.ndarray]:

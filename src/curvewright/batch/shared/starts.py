@@ -20,9 +20,9 @@ from curvewright.errors import InputError
 from curvewright.problem.pose import assemble
 from curvewright.problem.problem import Problem
 from curvewright.problem.solving import solve_weighted, task_for
-from curvewright.search.anatomy import anatomy_of
+from curvewright.search.exchange import negativity
+from curvewright.search.multistart import drawn_points
 from curvewright.search.plain import plainest
-from curvewright.search.rounds import drawn_points
 from curvewright.search.spacing import Spacing
 from curvewright.search.task import Task
 from curvewright.solve.batch import SCORE
@@ -138,13 +138,13 @@ class Scouting:
         task = next(iter(self.tasks), None)
         if not task or not task.anatomy.oscillations or self.run.series.choices.start:
             return False
-        return bool(np.median(Spacing(task).excess(point.theta)) > 1)
+        return bool(np.median(Spacing(task).speeds(point.theta).limit) > 1)
 
     def _plain(self, team: Team, point: Point) -> Point:
         """The plain form of every series, if that leaves the total as it was. Where a shared term
         cannot change places with a series' own, the order stays and only signs are turned."""
         run, shared = self.run, self.shared
-        if is_plain(run, point):
+        if is_plain(team, point):
             return point
         given = run.series.choices.starts(run.layout.free, team.numbers[:1]).reshape(-1)
 
@@ -168,15 +168,17 @@ class Scouting:
         return point
 
 
-def is_plain(run: Run, point: Point) -> bool:
+def is_plain(team: Team, point: Point) -> bool:
     """Whether there is plainly no plainer form."""
-    anatomy = anatomy_of(run.series.specified.model.expression, *run.layout)
+    run = team.run
+    anatomy = run.anatomy
     theta, given = point.theta[:, run.layout.linear_count :], run.series.choices.start
     ordered = all(
         (np.diff(point.theta[:, [term[0] for term in like]]) > 0).all()
         for like in anatomy.like_terms
     )
-    return bool(ordered and not anatomy.waves and not given and (theta > 0).all())
+    upright = not negativity(anatomy, point.theta, run.known(team.numbers)).any()
+    return bool(ordered and upright and not anatomy.waves and not given and (theta > 0).all())
 
 
 def _is_as_low(team: Team, one: Point, other: Point) -> bool:
