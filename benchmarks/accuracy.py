@@ -45,12 +45,12 @@ def search_record(label, shapes, draws):
             case = problem(shape, seed)
             fit = case.fit()
             warned = not fit.converged or any(note.code in DOUBTS for note in fit.notes)
-            if case.is_solved_by(fit.sse):
+            if case.is_solved_by(fit):
                 doubted += warned and fit.converged
             else:
                 missed, silent = missed + 1, silent + (not warned)
                 print(
-                    f"  missed: {shape.name}, seed {seed}, {fit.sse / case.sse:.4g} x the optimum"
+                    f"  missed: {shape.name}, seed {seed}, {case.excess(fit):.2%} above the optimum"
                 )
     total = len(shapes) * draws
     print(

@@ -4,12 +4,14 @@ The series of a batch share their rows and draw their own parameters. The refere
 optimum from the true values, and the peer is a `curve_fit` loop that starts there.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import curve_fit
 
 import curvewright as cw
+from benchmarks import fresh_shapes, tuning_shapes
 from benchmarks.shapes import Shape, drawn_x
 
 _LOOPED = 200
@@ -17,11 +19,12 @@ _LOOPED = 200
 
 @dataclass
 class Mixed:
-    """Only the series in `signals` hold the curve. All have their own level of noise."""
+    """Only the series in `signals` hold the curve. Each is in its own `units`, noise and all."""
 
     shape: Shape
     columns: dict
     y: np.ndarray
+    units: np.ndarray
     signals: np.ndarray
     truth: np.ndarray
 
@@ -34,40 +37,61 @@ class Mixed:
             columns = {"x": drawn_x(random, shape.x_range, shape.log_x, uneven=seed % 2)}
         signals = np.flatnonzero(random.random(count) < share)
         truth = np.array([random.uniform(*ends, len(signals)) for ends in shape.ranges.values()]).T
-        clean = np.array([shape.curve(columns, values) for values in truth])
-        noise = 0.02 * np.ptp(clean, axis=1).mean() if shape.noise is None else shape.noise
-        y = noise * random.standard_normal((count, clean.shape[1]))
-        y[signals] += clean
+        curves = np.array([shape.curve(columns, values) for values in truth])
+        clean = np.zeros((count, curves.shape[1]))
+        clean[signals] = curves
+        noise = 0.02 * np.ptp(curves, axis=1).mean() if shape.noise is None else shape.noise
+        y = shape.noisy(clean, noise, random)
         units = noise_ratio ** random.random((count, 1))
-        return cls(shape, columns, y * units, signals, truth), units[:, 0]
+        return cls(shape, columns, y * units, units, signals, truth)
 
     def fit(self):
-        return cw.fit_many(self.shape.formula, data=self.columns | {"y": self.y})
+        return cw.fit_many(
+            self.shape.formula, data=self.columns | {"y": self.y}, **self.shape.options
+        )
+
+    def series(self):
+        """Those with a signal, in the units of their true parameters."""
+        return self.y[self.signals] / self.units[self.signals]
+
+    def references(self):
+        pairs = zip(self.series(), self.truth, strict=True)
+        return np.array([self.shape.optimum(self.columns, y, start) for y, start in pairs])
+
+    def reached(self, fits):
+        """The objective of each series with a signal, in the same units."""
+        values = np.array([fits.params[name][self.signals] for name in self.shape.ranges])
+        fitted = self.shape.curve(self.columns, values[..., None]) / self.units[self.signals]
+        return np.sum(self.shape.misfit(self.series(), fitted) ** 2, axis=1)
+
+    def looped(self):
+        def model(_, *values):
+            return self.shape.curve(self.columns, values)
+
+        for y, start in zip(self.series()[:_LOOPED], self.truth, strict=False):
+            with suppress(RuntimeError):
+                curve_fit(
+                    model, None, y, start, y if self.shape.relative else None, check_finite=False
+                )
 
 
-def references(batch, units):
-    series = batch.y[batch.signals] / units[batch.signals, None]
-    least = [
-        batch.shape.optimum(batch.columns, *pair)[0]
-        for pair in zip(series, batch.truth, strict=True)
-    ]
-    return np.array(least) * units[batch.signals] ** 2
+def record(label, batches, count):
+    """Each of the `batches` is a shape, the share of series that hold it, and the noise ratio."""
+    missed = total = 0
+    for shape, share, noise_ratio in batches:
+        batch = Mixed.of(shape, int(count / share**0.5), share, noise_ratio)
+        above = np.count_nonzero(~(batch.reached(batch.fit()) <= batch.references() * (1 + 1e-4)))
+        missed, total = missed + above, total + len(batch.signals)
+        ours, theirs = seconds(batch.fit, batch.looped, rounds=3)
+        each = theirs / min(_LOOPED, len(batch.signals))
+        work = f"{shape.name}: {above} of {len(batch.signals)}"
+        report(work, ours / len(batch.y), "curve_fit loop", each, 20)
+    print(f"{label}: {missed} of {total} series with a signal end above it ({missed / total:.3%})")
 
 
-def looped(batch, units):
-    def model(_, *values):
-        return batch.shape.curve(batch.columns, values)
-
-    for k, start in zip(batch.signals[:_LOOPED], batch.truth, strict=False):
-        try:
-            curve_fit(model, None, batch.y[k] / units[k], start, check_finite=False)
-        except RuntimeError:
-            continue
-
-
-def record(shape, count, share=1.0, noise_ratio=1.0, seed=0):
-    batch, units = Mixed.of(shape, count, share, noise_ratio, seed)
-    fits = batch.fit()
-    above = ~(fits.sse[batch.signals] <= references(batch, units) * (1 + 1e-4))
-    silent = above & (fits.status[batch.signals] == "ok")
-    return int(above.sum()), int(silent.sum()), len(above)
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    series = int(sys.argv[1]) if sys.argv[1:] else 10_000
+    record("tuning", tuning_shapes.BATCHES, series)
+    record("fresh", fresh_shapes.BATCHES, series)
+    record("fresh, ordinary", [(shape, 1, 1) for shape in fresh_shapes.SHAPES], series // 5)

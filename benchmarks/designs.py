@@ -7,6 +7,11 @@ def even(count, span):
     return lambda _: {"x": np.linspace(0, span, count)}
 
 
+def dilutions(levels, replicates, span):
+    """A threefold series down from `span`."""
+    return lambda _: {"x": np.repeat(span / 3.0 ** np.arange(levels), replicates)}
+
+
 def random_times(count, span):
     return lambda random: {"x": np.sort(random.uniform(0, span, count))}
 

@@ -36,7 +36,9 @@ _FUNCTIONS = {
 class Shape:
     """`design(random)` gives the predictors by name; without one, x has 25 to 200 values in
     `x_range`. `noise` is its standard deviation, or else 0.5% to 8% of the curve's range. A
-    `function` of x and the parameters is fitted in place of the formula, in its own units."""
+    `function` of x and the parameters is fitted in place of the formula, in its own units. Noise that
+    is `relative` is that share of y; it is fitted with the weights 1/y², whose fixed points are
+    the minima of the gamma deviance."""
 
     name: str
     formula: str
@@ -46,6 +48,22 @@ class Shape:
     design: Callable | None = None
     noise: float | None = None
     function: Callable | None = None
+    relative: bool = False
+
+    @property
+    def options(self):
+        return {"weights": "1/y^2"} if self.relative else {}
+
+    def noisy(self, clean, noise, random):
+        scatter = noise * random.standard_normal(clean.shape)
+        return clean * np.exp(scatter) if self.relative else clean + scatter
+
+    def misfit(self, y, fitted):
+        """Residuals, whose squares sum to the objective."""
+        if not self.relative:
+            return y - fitted
+        excess = y / fitted - 1
+        return np.sign(excess) * np.sqrt(2 * abs(excess - np.log1p(excess)))
 
     def curve(self, x, values):
         """By Python's own evaluation of these trusted formulas, apart from the product's parser."""
@@ -56,11 +74,11 @@ class Shape:
                 return self.function(columns["x"], *values)
             return eval(self.formula.replace("^", "**"), names)
 
-    def optimum(self, columns, y, start, root_weights=1.0):
-        """SciPy's local minimum from `start`, as its sum of squares and its parameters."""
+    def optimum(self, columns, y, start):
+        """SciPy's local minimum from `start`, as the value of the objective."""
 
         def residuals(values):
-            misfit = (self.curve(columns, values) - y) * root_weights
+            misfit = self.misfit(y, self.curve(columns, values))
             return np.nan_to_num(misfit, nan=1e30, posinf=1e30, neginf=-1e30)
 
         sizes = abs(np.asarray(start)) if self.function else 1.0
@@ -70,30 +88,46 @@ class Shape:
                 x_scale="jac", ftol=1e-12, xtol=1e-12, max_nfev=300,
                 diff_step=1e-5 if self.function else None,
             )  # fmt: skip
-        return 2 * best.cost, best.x * sizes
+        return 2 * best.cost
 
 
 @dataclass(frozen=True)
 class Problem:
     shape: Shape
     data: dict[str, np.ndarray]
-    sse: float
+    least: float
 
     def fit(self):
-        return cw.fit(self.shape.function or self.shape.formula, data=self.data)
+        shape = self.shape
+        return cw.fit(shape.function or shape.formula, data=self.data, **shape.options)
 
-    def is_solved_by(self, sse):
-        return sse <= self.sse * (1 + 1e-4) + 1e-20 * (self.data["y"] @ self.data["y"])
+    def excess(self, fit):
+        """The share by which the fit lies above the reference, beyond rounding."""
+        y = self.data["y"]
+        misfit, rounding = self.shape.misfit(y, fit.fitted), 1e-20 * (self.shape.relative or y @ y)
+        return (misfit @ misfit + rounding) / (self.least + rounding) - 1
+
+    def is_solved_by(self, fit):
+        return self.excess(fit) <= 1e-4
 
 
 def shape(name, formula, x, log_x=False, **ranges):
     return Shape(name, formula, x, ranges, log_x)
 
 
-def designed(name, model, design, noise, **ranges):
+def designed(name, model, design, noise, relative=False, **ranges):
     """`model` is a formula, or a Python function that cannot be traced."""
     formula, function = ("", model) if callable(model) else (model, None)
-    return Shape(name, formula, None, ranges, design=design, noise=noise, function=function)
+    return Shape(
+        name,
+        formula,
+        None,
+        ranges,
+        design=design,
+        noise=noise,
+        function=function,
+        relative=relative,
+    )
 
 
 def drawn_x(random, x_range, log_x, uneven):
@@ -112,8 +146,8 @@ def problem(shape, seed):
     truth = np.array([random.uniform(*limits) for limits in shape.ranges.values()])
     clean = shape.curve(columns, truth)
     noise = np.ptp(clean) * 0.005 * 16 ** random.random() if shape.noise is None else shape.noise
-    y = clean + noise * random.standard_normal(len(clean))
-    sse, _ = shape.optimum(columns, y, truth)
+    y = shape.noisy(clean, noise, random)
+    least = shape.optimum(columns, y, truth)
     x_unit, y_unit = (1.0, 1.0) if shape.function else 10 ** random.uniform(-9, 9, 2)
     data = {name: column * x_unit for name, column in columns.items()} | {"y": y * y_unit}
-    return Problem(shape, data, sse * y_unit**2)
+    return Problem(shape, data, least * (shape.relative or y_unit**2))

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.integrate import odeint
 from scipy.special import lambertw
 
-from benchmarks.designs import beside, days, even, image, nights, random_times, scattered
+from benchmarks.designs import beside, days, dilutions, even, image, nights, random_times, scattered
 from benchmarks.shapes import designed, shape
 
 
@@ -136,10 +136,26 @@ DEMANDING = [
              h=(6, 10), m=(20, 980), s=(0.1, 0.4), b=(0.005, 0.02), c=ANY),
     designed("narrow line on a steep decay", "h/(1+((x-m)/s)^2) + a*exp(-x/t)", even(100_000, 1000), 1,
              h=(4, 8), m=(20, 980), s=(0.03, 0.1), a=(2000, 9000), t=(200, 600)),
+    designed("five-parameter logistic, relative noise", "d + (a-d)/(1+(x/c)^b)^g", dilutions(9, 2, 1000), 0.05, True,
+             d=(2, 4), a=(0.02, 0.1), c=(5, 50), b=(0.8, 1.6), g=(0.5, 2)),
+    designed("peak on a tail, relative noise", "a*exp(-x/t) + h*exp(-((x-m)/s)^2) + c", even(80, 10), 0.1, True,
+             a=(500, 1000), t=(0.7, 1.2), h=(0.5, 1), m=(7, 9), s=(0.2, 0.4), c=(0.2, 0.5)),
     designed("epidemic", infected, even(50, 80), 150, beta=(6e-6, 2e-5), gamma=(0.08, 0.2)),
     designed("epidemic of unknown size", infected_from, even(50, 80), 150, beta=(8e-6, 2e-5), gamma=(0.08, 0.2), first=(2, 30), people=(4e4, 6e4)),
     designed("progress curve", substrate, even(40, 3000), 2e-6, vm=(1e-7, 3e-7), km=(2e-5, 2e-4), s0=(1e-4, 3e-4)),
     designed("diode", diode, even(60, 0.9), 2e-4, i0=(1e-10, 1e-8), a=(0.03, 0.045), rs=(1, 10)),
     designed("binding", binding, even(60, 600), 0.5, kon=(1e5, 8e5), koff=(1e-3, 6e-3), top=(50, 200)),
+]
+
+# Each with the share of the series that hold the curve, and the ratio of their levels of noise.
+BATCHES = [
+    (designed("narrow peak", "h*exp(-((x-m)/s)^2/2) + c", even(1000, 999), 1, h=(4, 10), m=(5, 995), s=(1, 2), c=ANY), 1, 1),
+    (designed("rare wave", SINE, even(200, 199), 1, a=(1, 3), P=(2.5, 50), p=ANY, c=ANY), 0.02, 100),
+    (designed("any wave", SINE, even(200, 199), 1, a=(1, 3), P=(2.5, 50), p=ANY, c=ANY), 1, 100),
+    (designed("rare line", "h/(1+((x-m)/s)^2) + c + b*x", even(500, 499), 1, h=(5, 10), m=(5, 495), s=(1, 3), c=ANY, b=(0, 0.001)), 0.02, 100),
+    (designed("two narrow peaks", "h*exp(-((x-m)/s)^2) + g*exp(-((x-n)/t)^2) + c", even(600, 599), 1,
+              h=(6, 12), m=(5, 290), s=(2, 4), g=(6, 12), n=(310, 595), t=(2, 4), c=ANY), 1, 1),
+    (designed("spots", SPOT, image(32), 1, a=(5, 10), m=(3, 29), n=(3, 29), s=(1, 1.5), c=ANY), 1, 1),
+    *((each, 1, 1) for each in DEMANDING if each.name.startswith(("fast wave at r", "fast wave by", "five", "peak on"))),
 ]
 # fmt: on

@@ -222,3 +222,10 @@ def test_each_series_of_a_batch_has_its_own_range(shared):
     data = {"x": x, "y": x + 0.01 * NOISE[:12], "run": np.repeat(["diluted", "even"], 6)}
     fits = cw.fit_many("y = a + b*x", data=data, by="run", shared=shared)
     assert [fit.invert(0.5)["status"][0] for fit in fits] == ["below the range", "ok"]
+
+
+def test_a_fit_saved_without_its_data_knows_its_lowest_standard(tmp_path):
+    x = np.array([0, 1, 2, 4, 8, 16.0])
+    cw.fit("line", x, x + 0.01 * NOISE[:6]).save(tmp_path / "fit.json", data=False)
+    found = cw.load(tmp_path / "fit.json").invert([0.5, 3])
+    assert found["status"].tolist() == ["below the range", "ok"]

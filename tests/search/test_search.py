@@ -17,7 +17,7 @@ TWO_PEAKS = np.exp(-(((X - 3) / 1.2) ** 2)) + 2 * np.exp(-(((X - 7) / 0.6) ** 2)
 def test_the_optimum_is_reached_in_any_units(shape):
     for seed in range(2):
         case = problem(shape, seed)
-        assert case.is_solved_by(case.fit().sse)
+        assert case.is_solved_by(case.fit())
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """What the fits of some series leave unexplained: a pattern, a local feature or a wave.
 
-Gains are in units of each series' own residual variance, so that no series counts for more because
-it is noisier.
+A gain is a share of the series' own sum of squares, so that no series counts for more because it is
+noisier.
 """
 
 from functools import cached_property
@@ -17,8 +17,7 @@ from curvewright.search.periodogram import Peaks, Periodogram
 from curvewright.search.scan import strongest_window
 from curvewright.search.waves import oscillating_part
 
-_MOST_SPECTRAL = 2**20  # numbers in the spectra that are taken at once
-_CYCLES_TO_NUMBERS = 10
+_CYCLES_AT_ONCE = 2**14  # over all the series of one transform, so that it stays in the cache
 
 
 class Feature(NamedTuple):
@@ -29,57 +28,61 @@ class Feature(NamedTuple):
 
 
 class Residuals:
-    def __init__(self, chunk: Chunk, anatomy: Anatomy, theta: np.ndarray) -> None:
-        self.chunk, self.anatomy, self.theta = chunk.as_squares, anatomy, theta
-        problem, roots = self.chunk.problem, self.chunk.roots
-        self.columns = {name: _shared(problem.columns[name]) for name in anatomy.predictors}
-        self.weights = np.ones(problem.y.shape[1]) if roots is None else roots**2
-        self.values = problem.y - self.chunk.values(theta)
-        self.weighted = self.values if roots is None else self.values * self.weights
-        self.dof = np.maximum(chunk.n - theta.shape[1], 1)
-        self.variance = np.einsum("ij,ij->i", self.weighted, self.values) / self.dof
+    """`standard` and the `roots` of the weights run by row and series."""
 
-    def pattern(self, original: Chunk) -> np.ndarray:
+    def __init__(self, chunk: Chunk, anatomy: Anatomy, theta: np.ndarray) -> None:
+        self.chunk, self.anatomy, self.theta = chunk, anatomy, theta
+        squares = chunk.as_squares
+        self.columns = {name: _shared(squares.problem.columns[name]) for name in anatomy.predictors}
+        self.standard, self.sse = squares.stack.standard_residuals(theta)
+        roots = np.ones(len(self.standard)) if squares.roots is None else squares.roots
+        self.largest_root = roots.max(axis=-1, keepdims=True)
+        self.roots = np.atleast_2d(roots / self.largest_root).T.astype(np.float32, order="C")
+
+    def pattern(self) -> np.ndarray:
         """The correlation of neighbours, in standard deviations of that of noise."""
-        residuals = self.values if self.chunk.roots is None else self.values * self.chunk.roots
-        if original is not self.chunk:  # signs are alike for any noise, and shrug off outliers
-            residuals = np.sign(self.values + original.problem.y - self.chunk.problem.y)
-            residuals *= self.weights > 0
+        residuals = self.standard
+        if self.chunk.as_squares is not self.chunk:
+            # Signs are alike for any noise, and shrug off outliers.
+            residuals = np.sign(self.chunk.stack.standard_residuals(self.theta)[0])
+            residuals /= np.linalg.norm(residuals, axis=0)
         if len(self.columns) == 1 and (np.diff(x := next(iter(self.columns.values()))) < 0).any():
-            residuals = np.take_along_axis(residuals, np.atleast_2d(x.argsort()), axis=1)
-        likeness = np.einsum("ij,ij->i", residuals[:, 1:], residuals[:, :-1])
-        likeness /= np.einsum("ij,ij->i", residuals, residuals)
-        return np.asarray(likeness * np.sqrt(original.n))
+            residuals = np.take_along_axis(residuals, np.atleast_2d(x.argsort()).T, axis=0)
+        likeness = np.einsum("ij,ij->j", residuals[1:], residuals[:-1])
+        return np.asarray(likeness * np.sqrt(self.chunk.n))
 
     @cached_property
     def features(self) -> list[Feature]:
-        found = []
+        found, weighted = [], self.standard * self.roots
         for names in self.anatomy.views:
             cells = Cells([self.columns[name] for name in names])
-            sums, weights = cells.summed(self.weighted), cells.summed(self.weights)
+            sums, weights = cells.summed(weighted), cells.summed(self.roots**2)
             gain, middle = strongest_window(sums, weights, len(names))
-            place = dict(zip(names, cells.coordinates(middle), strict=True))
-            found.append(Feature(gain / self.variance, place))
+            found.append(Feature(gain, dict(zip(names, cells.coordinates(middle), strict=True))))
         return found
 
     def peaks(self, wave: Wave, rows: np.ndarray, count: int, *, partial: bool) -> Peaks:
         """Of these series' residuals; or of their `partial` ones, which keep the wave's own part."""
-        signal, carrier = self.values[rows], evaluate(wave.carrier, self.columns)
-        if partial:
-            signal = signal + oscillating_part(self.anatomy.expression, wave, self._named(rows))
-        weights = np.broadcast_to(self.weights, self.values.shape)[rows]
         found = np.zeros((2, len(rows), count))
+        if not len(rows):
+            return Peaks(*found)
+        roots = np.broadcast_to(self.roots, self.standard.shape).T[rows]
+        signal = self.standard.T[rows] / np.where(roots > 0, roots, 1)
+        if partial:
+            own = oscillating_part(self.anatomy.expression, wave, self._named(rows))
+            signal = signal + own * (self.largest_root / np.sqrt(self.sse)[:, None])[rows]
+        carrier = evaluate(wave.carrier, self.columns)
         shared = Periodogram(carrier) if carrier.ndim == 1 else None
-        at_once = 1 + int(_MOST_SPECTRAL / _CYCLES_TO_NUMBERS / shared.most_cycles) if shared else 1
+        at_once = 1 + int(_CYCLES_AT_ONCE / shared.most_cycles) if shared else 1
         for first in range(0, len(rows), at_once):
             spectrum, part = (
                 shared or Periodogram(carrier[rows[first]]),
                 slice(first, first + at_once),
             )
             found[:, part] = spectrum.peaks(
-                signal[part], weights[part], spectrum.most_cycles, count
+                signal[part], roots[part] ** 2, spectrum.most_cycles, count
             )
-        return Peaks(found[0], found[1] / self.variance[rows, None])
+        return Peaks(*found)
 
     def _named(self, rows: np.ndarray) -> dict[str, Any]:
         names = (*self.anatomy.parameters, *self.chunk.form.program.givens)

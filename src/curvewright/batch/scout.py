@@ -24,7 +24,6 @@ from curvewright.formula.evaluate import evaluate
 from curvewright.search.multistart import drawn_points
 from curvewright.search.periodogram import Periodogram
 from curvewright.search.spacing import PRICE_OF_SPEED, Spacing
-from curvewright.search.waves import ALIAS
 
 _FEW = 4  # series, which are simply fitted alone
 _PILOT, _SEEDS, _DRAWS = 256, 3, 96
@@ -86,8 +85,8 @@ class Scout:
             for carrier in {wave.carrier for wave in task.anatomy.waves}:
                 spectrum = Periodogram(evaluate(carrier, task.columns))
                 sidelobe = max(sidelobe, spectrum.sidelobe(task.weights))
-        self.aiming = Aiming(run.anatomy, aliased=sidelobe > ALIAS)
         self.suspects = Suspects(run, which, pilot, sidelobe)
+        self.aiming = Aiming(run.anatomy, self.suspects.aliased)
 
     def solve_pilot(self) -> None:
         pilot = self.pilot
@@ -175,10 +174,9 @@ class Scout:
     ) -> Results:
         starts = candidates[: plan.candidates]
         if plan.aimed:
-            starts = self.aiming.starts(
-                Residuals(chunk, self.run.anatomy, chunk.projected(starts[0])), examples
-            )
-        return self.best_of(chunk, part, starts, plan.tries, _STEPS)
+            left = Residuals(chunk, self.run.anatomy, chunk.projected(starts[0]))
+            starts = self.aiming.starts(left, examples)
+        return self.best_of(chunk, part, starts, plan.tries, _STEPS, near=plan.aimed)
 
     def attempt(self, which: np.ndarray, candidates: np.ndarray, tries: int) -> int:
         """Returns how many series gained."""
@@ -197,7 +195,9 @@ class Scout:
         def work(chunk: Chunk, part: Any) -> int:
             theta = np.where(np.isnan(best.theta[part]), examples[0], best.theta[part])
             starts = self.aiming.starts(Residuals(chunk, self.run.anatomy, theta), examples)
-            return self.offer(chunk, part, self.best_of(chunk, part, starts, 2, _LATER_STEPS))
+            return self.offer(
+                chunk, part, self.best_of(chunk, part, starts, 2, _LATER_STEPS, near=True)
+            )
 
         while self.aiming and len(examples) and len(which) and len(gains) < _MOST_AIMS:
             before = best.objective[which]
@@ -220,9 +220,11 @@ class Scout:
         return gains
 
     def best_of(
-        self, chunk: Chunk, part: Which, candidates: np.ndarray, tries: int, steps: int
-    ) -> Results:
-        """Descend from the best candidate, from the next best, and from some further down."""
+        self, chunk: Chunk, part: Which, candidates: np.ndarray, tries: int, steps: int,
+        *, near: bool = False,
+    ) -> Results:  # fmt: skip
+        """Descend from the best candidate, from the next best, and from some further down. From
+        `near` the optimum, plain steps do as well as projected ones, at half the cost."""
         given = self.run.series.choices.starts(self.run.layout.free, part)[..., None, :]
         starts = np.where(np.isnan(given), candidates, given)
         scores = np.nan_to_num(chunk.scores(starts), nan=np.inf, posinf=np.inf)
@@ -231,7 +233,9 @@ class Scout:
         for place in dict.fromkeys(min(k * k, starts.shape[-2] - 1) for k in range(tries)):
             chosen = ranked[:, place]
             start = starts[chosen] if starts.ndim == 2 else starts[np.arange(len(chosen)), chosen]
-            results = chunk.descend(start, steps, project=True)
+            results = chunk.descend(
+                chunk.projected(start) if near else start, steps, project=not near
+            )
             if self.spacing is not None:
                 aliased = self.spacing.speeds(results.theta).limit > 1
                 results.objective[aliased], results.status[aliased] = np.nan, Status.UNDEFINED

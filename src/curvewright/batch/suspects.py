@@ -21,7 +21,9 @@ class Suspects:
     """`sidelobe` is the largest share of a wave that one of another frequency can explain."""
 
     def __init__(self, run: Run, which: Which, pilot: np.ndarray, sidelobe: float) -> None:
-        self.run, self.ledger, self.pilot, self.sidelobe = run, run.ledger, pilot, sidelobe
+        self.run, self.ledger, self.pilot = run, run.ledger, pilot
+        # A wrong wave leaves this share of its own gain, so a fit that leaves less is right.
+        self.aliased, self.least_left = sidelobe > ALIAS, 1 / max(sidelobe, 0.5) - 1
         ends = (which.start, which.stop) if isinstance(which, slice) else (which[0], which[-1] + 1)
         self.first = ends[0]
         self.pattern, self.stake, self.evidence = np.zeros((3, ends[1] - ends[0]), np.float32)
@@ -29,28 +31,26 @@ class Suspects:
     def study(self, chunk: Chunk, part: Which) -> None:
         anatomy, best = self.run.anatomy, self.ledger.best
         left = Residuals(chunk, anatomy, best.theta[part])
+        dof = np.maximum(self.ledger.dof[part], 1)
+        # The errors of a robust loss or of counts are standard errors already.
         weakest = anatomy.weakest_gain(left.theta, best.errors[part])
-        weakest = weakest / left.variance if self.run.is_plain else weakest
-        gain = np.max([feature.gain for feature in left.features], axis=0, initial=0.0)
-        gain, dof = gain + np.zeros(len(weakest)), left.dof + np.zeros(len(weakest))
-        clearness = evidence(gain, dof, dof, left.values.shape[1])
-        stake = gain / weakest
-        # A wrong wave leaves at least this much, so a fit that leaves less needs no periodogram.
-        doubtful = np.flatnonzero(
-            dof > weakest * min(1, (1 - self.sidelobe) / (self.sidelobe + 1e-9)) / 2
-        )
+        weakest = weakest / (left.sse if self.run.is_plain else dof)
+        gain = np.max([np.zeros(len(dof)), *(feature.gain for feature in left.features)], axis=0)
+        stake, clearness = gain / weakest, evidence(gain, dof, len(left.standard))
+        doubtful = np.flatnonzero(weakest * self.least_left < 1)
         for wave in {wave.carrier: wave for wave in anatomy.waves}.values():
-            gain, own = left.peaks(wave, doubtful, 1, partial=False).gains[:, 0], dof[doubtful]
-            trials = CYCLES_PER_POINT * left.values.shape[1]
-            clearness[doubtful] = np.fmax(clearness[doubtful], evidence(gain, own, own, trials))
-            least = RIVAL if self.sidelobe > ALIAS else 0
-            stake[doubtful] = np.fmax(stake[doubtful], gain / weakest[doubtful] + least)
+            gain = left.peaks(wave, doubtful, 1, partial=False).gains[:, 0]
+            clear = evidence(gain, dof[doubtful], CYCLES_PER_POINT * len(left.standard))
+            clearness[doubtful] = np.fmax(clearness[doubtful], clear)
+            stake[doubtful] = np.fmax(
+                stake[doubtful], gain / weakest[doubtful] + RIVAL * self.aliased
+            )
         places = (
             slice(part.start - self.first, part.stop - self.first)
             if isinstance(part, slice)
             else part - self.first
         )
-        self.pattern[places], self.evidence[places] = left.pattern(chunk), clearness
+        self.pattern[places], self.evidence[places] = left.pattern(), clearness
         self.stake[places] = stake
 
     def _ranked(self, which: np.ndarray, urgency: np.ndarray) -> np.ndarray:

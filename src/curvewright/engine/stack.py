@@ -71,11 +71,26 @@ class Stack:
 
     def values(self, theta: np.ndarray) -> np.ndarray:
         """The model's value in each row of each series, given a row of parameters for each."""
+        return self._values(theta).transpose(0, 2, 1).reshape(-1, self.count)[: self.series]
+
+    def standard_residuals(self, theta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Weighted residuals by row and series, in single precision and scaled to a length of 1;
+        and each series' sum of squares."""
+        residuals = self._values(theta)
+        np.subtract(self.y, residuals, out=residuals)
+        if self.root_weights is not None:
+            residuals *= self.root_weights
+        sse = np.einsum("gil,gil->gl", residuals, residuals)
+        out = np.empty((self.count, *sse.shape), np.float32)
+        np.multiply(residuals.transpose(1, 0, 2), sse**-0.5, out=out, casting="same_kind")
+        return out.reshape(self.count, -1)[:, : self.series], sse.ravel()[: self.series]
+
+    def _values(self, theta: np.ndarray) -> np.ndarray:
         out, parameters = aligned(self.y.shape), interleaved(theta)
         kernel = self.program.function("stacked_values", stacked=True, bulk=True)
         shape = STRIDES.pack(*self.strides(), group_stride(parameters), len(out))
         kernel(self.record(), address(parameters), shape, address(out))
-        return out.transpose(0, 2, 1).reshape(-1, self.count)[: self.series]
+        return out
 
 
 def aligned(shape: tuple[int, ...]) -> np.ndarray:

@@ -71,7 +71,8 @@ class VectorMath:
     def _exp_parts(self, x: Value, tail: Value | None = None) -> tuple[Value, Value, Value]:
         """exp r - 1, and 2^k as two factors, so that subnormal and infinite results come out."""
         code = self.code
-        x = code.at_most(code.at_least(x, _EXP_RANGE[0]), _EXP_RANGE[1])
+        vanishes = x < _EXP_RANGE[0]  # a product that underflows is slow, and one with 0 is not
+        x = code.at_most(code.select(vanishes, _EXP_RANGE[0], x), _EXP_RANGE[1])
         rounded = code.multiply_add(x, 1 / math.log(2), _ROUNDER + 2 * _BIAS)
         k = rounded - (_ROUNDER + 2 * _BIAS)
         r = code.multiply_add(k, -table.LN2[1], code.multiply_add(k, -table.LN2[0], x))
@@ -80,7 +81,8 @@ class VectorMath:
         both = rounded.bits_as(INT)
         half = both >> 1
         first, second = ((part << _MANTISSA).bits_as(REAL) for part in (half, both - half))
-        return code.multiply_add(r * r, self._polynomial(r, table.EXP), r), first, second
+        excess = code.multiply_add(r * r, self._polynomial(r, table.EXP), r)
+        return excess, first, code.select(vanishes, 0.0, second)
 
     @_once
     def _shared_exp_parts(self, x: Value) -> tuple[Value, Value, Value]:

@@ -13,10 +13,10 @@ from curvewright.problem.estimate import Estimate
 from curvewright.problem.functions import read_function
 from curvewright.problem.pose import pose
 from curvewright.problem.source import Source
-from curvewright.tables.table import Table
 
 if TYPE_CHECKING:
     from curvewright.fitting.fits import Fits
+    from curvewright.infer.comparison import Comparison
 
 
 def fit(
@@ -82,10 +82,11 @@ def load(path: str | os.PathLike[str]) -> Fit:
     return Fit(read_estimate(path))
 
 
-def compare(*fits: "Fit | Fits | Sequence[Fit | Fits]") -> Table:
-    """Fits of the same data, in the order given: `model, dof, sse, aicc, bic, weight, f, pvalue`.
+def compare(*fits: "Fit | Fits | Sequence[Fit | Fits]") -> "Comparison":
+    """Fits of the same data, in the order given:
+    `model, dof, sse, aicc, bic, weight, f, pvalue, verdict`.
 
-    `weight` is Akaike's. F is given where a model is nested with an earlier one.
+    `weight` is Akaike's. Every nested pair is tested, in `tests`.
     """
     from curvewright.infer.compare import compare
 

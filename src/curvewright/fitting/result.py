@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Generic, Literal, NoReturn, TypeVar
 import numpy as np
 
 from curvewright.fitting import saving
+from curvewright.infer.diagnostics import fit_notes
 from curvewright.notes import Note
 from curvewright.problem.estimate import Estimate
 from curvewright.problem.prediction import called_points, new_noise, new_range
@@ -93,7 +94,7 @@ class Fit(Shown):
     @property
     def notes(self) -> tuple[Note, ...]:
         """What is doubtful and what to do: sentences, each with a stable `code`."""
-        return summary.notes(self._estimate)
+        return fit_notes(self._estimate)
 
     @property
     def equation(self) -> str:

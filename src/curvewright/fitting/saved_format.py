@@ -6,7 +6,7 @@ under its parameter's name, so neither the catalogue nor the engine's order of p
 
 import math
 from collections.abc import Iterable
-from typing import Annotated, Any, Literal, TypedDict
+from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 import msgspec
 
@@ -102,6 +102,7 @@ class FiguresRecord(TypedDict):
     sst: float
     deviance: float
     ranges: Ranges
+    lowest_standard: NotRequired[float]
 
 
 class CriterionRows(TypedDict):

@@ -26,7 +26,7 @@ FORMAT, VERSION = "curvewright fit", 1
 MAX_BYTES = 2**31
 _PER_ROW = ("marked", "factors", "y", "weights", "columns")
 # Figures that cannot be worked out again without the data.
-_KEPT = ("n", "sse", "sst", "deviance", "ranges")
+_KEPT = ("n", "sse", "sst", "deviance", "ranges", "lowest_standard")
 _GROUPING = ("column", "labels", "codes", "parameters", "own")
 
 

@@ -14,6 +14,7 @@ from curvewright.infer.reference import is_exact, obstacles, obstacles_to_testin
 from curvewright.notes import Note
 from curvewright.problem.estimate import Estimate
 from curvewright.problem.losses import ROBUST
+from curvewright.problem.twins import twin_notes
 from curvewright.tables.blocks import thinned_rows
 from curvewright.tables.table import Table
 
@@ -95,7 +96,7 @@ def _resistant_diagnostics(estimate: Estimate) -> Table:
 
 
 def fit_notes(estimate: Estimate) -> tuple[Note, ...]:
-    return (*estimate.notes, *residual_notes(estimate))
+    return (*estimate.notes, *twin_notes(estimate), *residual_notes(estimate))
 
 
 def residual_notes(estimate: Estimate) -> list[Note]:

@@ -42,14 +42,15 @@ class Cells:
         return np.repeat(np.arange(len(self.starts)), np.diff(self.starts, append=self.count))
 
     def summed(self, values: np.ndarray) -> np.ndarray:
+        """From rows by series to cells by series."""
         if self.numbers is None:
             whole = len(self.starts) == self.count
-            return values if whole else np.add.reduceat(values, self.starts, axis=-1)
-        values, numbers = np.broadcast_arrays(values, self.numbers)
-        series, size = values.shape[:-1], math.prod(self.shape)
-        index = numbers + size * np.arange(math.prod(series)).reshape(*series, 1)
-        sums = np.bincount(index.ravel(), values.ravel(), size * math.prod(series))
-        return sums.reshape(*series, *self.shape)
+            return values if whole else np.add.reduceat(values, self.starts)
+        values, numbers = np.broadcast_arrays(values, np.atleast_2d(self.numbers).T)
+        series = values.shape[1]
+        index = numbers * series + np.arange(series)
+        sums = np.bincount(index.ravel(), values.ravel(), math.prod(self.shape) * series)
+        return sums.astype(values.dtype, copy=False).reshape(*self.shape, series)
 
     def spread(self, values: np.ndarray) -> np.ndarray:
         """For one series, from a value for each cell to one for each row."""

@@ -35,11 +35,10 @@ class Lead(NamedTuple):
     frequencies: dict[Node, np.ndarray]
 
 
-def evidence(gain: np.ndarray, sse: np.ndarray, dof: np.ndarray | int, trials: float) -> np.ndarray:
-    """Twice the log-likelihood ratio of the best of so many `trials`, less what noise gives."""
-    return np.asarray(
-        -dof * np.log1p(-np.minimum(gain / sse, 0.999)) - 2 * math.log(max(trials, 1))
-    )
+def evidence(share: np.ndarray, dof: np.ndarray | int, trials: float) -> np.ndarray:
+    """Twice the log-likelihood ratio of a feature that explains this `share` of the residuals,
+    less what noise gives at the best of so many `trials`."""
+    return np.asarray(-dof * np.log1p(-np.minimum(share, 0.999)) - 2 * math.log(max(trials, 1)))
 
 
 def leads(task: Task, waves: Waves, best: Outcome, *, sampled: bool) -> Iterator[Lead]:
@@ -79,25 +78,26 @@ class _Leftover:
         return bool(self.sse < self.weakest)
 
     def matters(self, gain: np.ndarray, trials: float) -> bool:
-        clear = evidence(gain, self.sse, self.dof, trials) > CLEAR
+        clear = evidence(gain / self.sse, self.dof, trials) > CLEAR
         return bool(clear or gain > RIVAL * self.weakest)
 
     def local_features(self) -> np.ndarray | None:
         """The denoised residuals, along the predictors in which they stand out most."""
         task = self.task
-        weighted = task.residuals(self.theta) * task.weights
+        weighted = task.residuals(self.theta)
+        weighted *= task.weights
         views = []
         for names in task.anatomy.views:
             cells = Cells([task.columns[name] for name in names])
-            sums, weights = cells.summed(weighted), cells.summed(task.weights)
-            views.append((strongest_window(sums, weights, len(names))[0], cells, sums, weights))
+            sums, weights = (cells.summed(each[:, None]) for each in (weighted, task.weights))
+            views.append((strongest_window(sums, weights, len(names))[0][0], cells, sums, weights))
         if not views:
             return None
         gain, cells, sums, weights = max(views, key=lambda view: view[0])
         if not self.matters(gain, sums.size):
             return None
         threshold = min(2 * math.log(sums.size) * self.sse / self.dof, 0.8 * gain)
-        return cells.spread(denoised(sums, weights, threshold))
+        return cells.spread(denoised(sums[..., 0], weights[..., 0], threshold))
 
     def stand_in(self, signal: np.ndarray) -> Task:
         """Systematic sampling with inverse-probability weights. Equal shares go to all rows

@@ -5,33 +5,37 @@ windows of 1, 2, 4, ... cells a side that overlap by half. A window with sums S 
 *gain* S²/W: what a constant over it would take off the sum of squares. Under noise a gain is the
 variance times χ² on one degree of freedom, so the largest of m is near 2·ln(m) variances.
 
-The grid is the last `dimensions` axes of an array. Any axes before those count series.
+The grid is the first `dimensions` axes of an array. A further axis counts series.
 """
-
-from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
-_TINY = 1e-300  # keeps an empty window's gain at 0
+_TINY = 1e-30  # keeps an empty window's gain at 0, in single precision too
 
 
 def strongest_window(
     sums: np.ndarray, weights: np.ndarray, dimensions: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The largest gain, and its window's middle as a cell's number along each dimension."""
-    series = sums.shape[: sums.ndim - dimensions]
-    best, middle = np.zeros(series), np.zeros((dimensions, *series))
-    for width, stride, window_sums, window_weights in _windows(sums, weights, dimensions):
-        gains = np.square(window_sums)
-        gains *= 1 / (window_weights + _TINY)
-        flat = gains.reshape(*series, -1)
-        place = flat.argmax(axis=-1)
-        top = np.take_along_axis(flat, place[..., None], -1)[..., 0]
-        corner = np.array(np.unravel_index(place, gains.shape[len(series) :]))
-        middle = np.where(top > best, corner * stride + (width - 1) / 2, middle)
-        best = np.fmax(best, top)
-    return best, middle
+    """For each series the largest gain, and its window's middle, counted in cells."""
+    grid, series = sums.shape[:dimensions], sums.shape[-1]
+    levels = [(1, 1, _gains(sums, weights))]
+    stride = 1
+    while max(sums.shape[:dimensions]) > 2:
+        sums, weights = _paired(sums, dimensions), _paired(weights, dimensions)
+        levels.append((2 * stride, stride, _gains(sums, weights)))
+        sums, weights, stride = (
+            _every_other(sums, dimensions),
+            _every_other(weights, dimensions),
+            2 * stride,
+        )
+    tops = np.array([gains.reshape(-1, series).max(axis=0) for *_, gains in levels])
+    best, middle = tops.argmax(axis=0), np.zeros((dimensions, series))
+    for level, (width, stride, gains) in enumerate(levels):
+        if len(own := np.flatnonzero(best == level)):
+            places = gains.reshape(-1, series)[:, own].argmax(axis=0)
+            corner = np.array(np.unravel_index(places, gains.shape[:dimensions])) * stride
+            middle[:, own] = (corner + np.minimum(corner + width, np.array(grid)[:, None]) - 1) / 2
+    return tops.max(axis=0), middle
 
 
 def denoised(sums: np.ndarray, weights: np.ndarray, threshold: float) -> np.ndarray:
@@ -42,53 +46,32 @@ def denoised(sums: np.ndarray, weights: np.ndarray, threshold: float) -> np.ndar
     dimensions, shape = sums.ndim, sums.shape
     estimate, cells = np.zeros(shape), np.ix_(*map(np.arange, shape))
     for level in range(max(shape).bit_length()):
-        taken = sums**2 > threshold * weights
-        clear = _paired(sums, dimensions) ** 2 > threshold * _paired(weights, dimensions)
-        for axis in np.flatnonzero(np.array(sums.shape) > 1):
-            margin = [(0, 0)] * dimensions
-            margin[axis] = (1, 1)
-            clear = _along(np.pad(clear, margin), int(axis))
-        taken |= clear
-        if taken.any():
+        clear = _gains(_paired(sums, dimensions), _paired(weights, dimensions)) > threshold
+        covered = np.flip(_paired(np.flip(clear), dimensions))
+        if (taken := covered | (_gains(sums, weights) > threshold)).any():
             means = np.where(taken, sums / (weights + _TINY), 0)
             estimate += np.where(estimate == 0, means[tuple(c >> level for c in cells)], 0)
             sums, weights = np.where(taken, 0, sums), np.where(taken, 0, weights)
-        sums, weights = _halved(sums, dimensions), _halved(weights, dimensions)
+        sums, weights = (_every_other(_paired(a, dimensions), dimensions) for a in (sums, weights))
     return estimate
 
 
-def _windows(
-    sums: np.ndarray, weights: np.ndarray, dimensions: int
-) -> Iterator[tuple[int, int, np.ndarray, np.ndarray]]:
-    """For each width, the cells from one window to the next, and the windows' sums."""
-    yield 1, 1, sums, weights
-    stride = 1
-    while max(sums.shape[-dimensions:]) > 2:
-        yield 2 * stride, stride, _paired(sums, dimensions), _paired(weights, dimensions)
-        sums, weights = _halved(sums, dimensions), _halved(weights, dimensions)
-        stride *= 2
-
-
-def _part(cells: np.ndarray, axis: int, *ends: int | None) -> np.ndarray:
-    index: list[Any] = [slice(None)] * cells.ndim
-    index[axis] = slice(*ends)
-    return cells[tuple(index)]
-
-
-def _along(cells: np.ndarray, axis: int) -> np.ndarray:
-    return np.asarray(_part(cells, axis, None, -1) + _part(cells, axis, 1, None))
+def _gains(sums: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    gains = sums * (1 / (weights + _TINY))
+    gains *= sums
+    return np.asarray(gains)
 
 
 def _paired(cells: np.ndarray, dimensions: int) -> np.ndarray:
-    """The sums over every window of two cells a side."""
-    for axis in range(-dimensions, 0):
-        cells = _along(cells, axis) if cells.shape[axis] > 1 else cells
+    """The sums over the window of two cells a side that begins at each cell."""
+    for axis in range(dimensions):
+        old = cells.swapaxes(0, axis)
+        new = (cells := np.empty(cells.shape, cells.dtype)).swapaxes(0, axis)
+        np.add(old[:-1], old[1:], out=new[:-1])
+        new[-1] = old[-1]
     return cells
 
 
-def _halved(cells: np.ndarray, dimensions: int) -> np.ndarray:
-    """Cells of twice the size. An odd one at the end stays alone."""
-    for axis in range(-dimensions, 0):
-        odd, cells = _part(cells, axis, 1, None, 2), _part(cells, axis, None, None, 2).copy()
-        _part(cells, axis, odd.shape[axis])[...] += odd
-    return cells
+def _every_other(windows: np.ndarray, dimensions: int) -> np.ndarray:
+    """Those that do not overlap, which are the cells of the next level."""
+    return windows[(slice(None, None, 2),) * dimensions]

@@ -9,14 +9,12 @@ import numpy as np
 
 from curvewright.errors import listing
 from curvewright.formula.evaluate import evaluate
-from curvewright.formula.graph import number, substitute
+from curvewright.formula.graph import Node, number, rewrite, substitute
 from curvewright.formula.printing import name_text, to_text
-from curvewright.infer.diagnostics import residual_notes
-from curvewright.notes import Note
+from curvewright.infer.diagnostics import fit_notes
 from curvewright.problem.estimate import Estimate
 from curvewright.problem.losses import OBJECTIVES, ROBUST
 from curvewright.problem.model import Model
-from curvewright.problem.twins import twin_notes
 from curvewright.show.numbers import branches_text, figure, rounded, with_error
 from curvewright.show.report import Report
 
@@ -31,10 +29,6 @@ _KEYS = (
     "params", "stderr", "covariance", "n", "dof", "dropped", "sse", "sst", "residual_sd", "r2",
     "adjusted_r2", "r", "aicc", "bic", "objective", "chi2", "reduced_chi2", "pvalue", "converged",
 )  # fmt: skip
-
-
-def notes(estimate: Estimate) -> tuple[Note, ...]:
-    return (*estimate.notes, *twin_notes(estimate), *residual_notes(estimate))
 
 
 def derived(estimate: Estimate, level: float = 0.95) -> dict[str, Derived]:
@@ -82,7 +76,14 @@ def readable_equation(estimate: Estimate, digits: int = 6) -> str:
 
 def _filled(model: Model, values: dict[str, float]) -> str:
     filled = substitute(model.expression, {name: number(value) for name, value in values.items()})
-    return f"{to_text(model.response)} = {to_text(filled)}"
+    return f"{to_text(model.response)} = {to_text(rewrite(filled, _settled))}"
+
+
+def _settled(node: Node) -> Node:
+    """Where the numbers alone choose a branch, only that one is shown."""
+    if node.op != "where" or node.args[0].names:
+        return node
+    return node.args[1 if evaluate(node.args[0], {}) else 2]
 
 
 def as_dict(estimate: Estimate) -> dict[str, Any]:
@@ -94,7 +95,7 @@ def as_dict(estimate: Estimate) -> dict[str, Any]:
         "equation": equation(estimate),
         **{key: json_ready(getattr(estimate, key)) for key in (*keys, *_own_keys(estimate))},
         "derived": {name: each.to_dict() for name, each in derived(estimate).items()},
-        "notes": [note.to_dict() for note in notes(estimate)],
+        "notes": [note.to_dict() for note in fit_notes(estimate)],
     }
 
 
@@ -121,7 +122,9 @@ def report(estimate: Estimate) -> Report:
     values = [*_values(estimate), *_derived_values(estimate)]
     remarks = (note for each in derived(estimate).values() for note in each.notes)
     shortcuts = dict.fromkeys(note for note in remarks if note.code in _SHORTCUTS)
-    return Report(_heading(estimate), values, goodness(estimate), (*notes(estimate), *shortcuts))
+    return Report(
+        _heading(estimate), values, goodness(estimate), (*fit_notes(estimate), *shortcuts)
+    )
 
 
 def _heading(estimate: Estimate) -> list[str]:

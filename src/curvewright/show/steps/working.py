@@ -11,6 +11,7 @@ from curvewright.formula.algebra import linear_parameters
 from curvewright.formula.graph import substitute, symbol
 from curvewright.formula.parser import parse_formula
 from curvewright.formula.printing import name_text, to_text
+from curvewright.infer.diagnostics import fit_notes
 from curvewright.problem.estimate import Estimate
 from curvewright.problem.model import FITTED
 from curvewright.show import summary
@@ -41,7 +42,7 @@ def fit_steps(estimate: Estimate, base: float | str | None = None) -> Document:
             *_curve(estimate),
             *goodness_steps(estimate, sheet),
         ]
-    if notes := summary.notes(estimate):
+    if notes := fit_notes(estimate):
         blocks += [Heading("Notes"), *(Paragraph(str(note)) for note in notes)]
     return Document(blocks)
 
