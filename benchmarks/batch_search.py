@@ -4,6 +4,8 @@ The series of a batch share their rows and draw their own parameters. The refere
 optimum from the true values, and the peer is a `curve_fit` loop that starts there.
 """
 
+import sys
+import warnings
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -13,6 +15,7 @@ from scipy.optimize import curve_fit
 import curvewright as cw
 from benchmarks import fresh_shapes, tuning_shapes
 from benchmarks.shapes import Shape, drawn_x
+from benchmarks.timing import report, seconds
 
 _LOOPED = 200
 

@@ -20,6 +20,10 @@ def numbers_of(which: Which) -> np.ndarray:
     return np.arange(which.start, which.stop) if isinstance(which, slice) else which
 
 
+def count_of(which: Which) -> int:
+    return which.stop - which.start if isinstance(which, slice) else len(which)
+
+
 def typical(options: Mapping[str, Any]) -> dict[str, Any]:
     """The options with one value in place of each array, for the checks that a single fit gets."""
 

@@ -27,13 +27,15 @@ _MEASURE = Plan(0, 0.0, project=False, damping=0.0)
 class Form(NamedTuple):
     """How the model is computed. For a centred polynomial, `frames` are more givens, and
     `transform` takes its coefficients to the typed ones. `many` says that the batch is large.
-    The formula itself may leave some parameters `undetermined`, whatever the series."""
+    The formula itself may leave some parameters `undetermined`, whatever the series.
+    Weights that follow the fit are taken at `weighed_at`, in the series for which it has values."""
 
     program: Program
     many: bool
     frames: tuple[float, ...] = ()
     transform: np.ndarray | None = None
     undetermined: tuple[int, ...] = ()
+    weighed_at: np.ndarray | None = None
 
 
 class Chunk(Sheet):
@@ -52,7 +54,12 @@ class Chunk(Sheet):
             if all_finite(self.sst):
                 return
         self.leave_out_gaps()
-        self.weigh(self.problem.first_weights())
+        self.weigh(weights := self.problem.first_weights())
+        if form.weighed_at is not None:
+            fitted = self.values(form.weighed_at[which])
+            final = self.problem.weighting_at(self.problem.columns, fitted)
+            usable = ((final > 0) & (final < np.inf)).all(axis=1, keepdims=True)
+            self.weigh(np.where(usable, final, weights))
 
     def only(self, rows: np.ndarray) -> Self:
         """A copy with some of the series, whose weights are yet to be set."""

@@ -16,10 +16,11 @@ class Status(IntEnum):
     UNDETERMINED = 2
     NOT_CONVERGED = 3
     UNDEFINED = 4
-    CONSTANT = 5
-    BAD_VALUES = 6
-    TOO_FEW_POINTS = 7
-    EMPTY = 8
+    INFINITE_WEIGHTS = 5
+    CONSTANT = 6
+    BAD_VALUES = 7
+    TOO_FEW_POINTS = 8
+    EMPTY = 9
 
 
 STATUS_NAMES = np.array([status.name.lower().replace("_", " ") for status in Status], object)
@@ -77,6 +78,11 @@ class Ledger:
     def write(self, which: Which, results: Results) -> None:
         for mine, theirs in zip(self.best, results, strict=True):
             mine[which] = theirs
+
+    def withdraw(self, which: np.ndarray, status: Status) -> None:
+        """These series have no fit after all."""
+        self.write(which, Results(*[np.array(np.nan)] * 3, np.array(status)))
+        self.sse[which] = np.nan
 
     def has_signal(self, which: Which) -> np.ndarray:
         """Whether the fit explains more than a search would find in pure noise."""

@@ -13,6 +13,7 @@ from curvewright.batch.series import Series
 from curvewright.criteria.poisson import FIRMER, stand_in
 from curvewright.criteria.reweighting import base_weights, reweigh
 from curvewright.criteria.robust import running_median, sizes_and_scale, summary
+from curvewright.problem.poles import rows_on_pole
 
 _STEADY = 3e-4  # of a weight; the fit moves by about that share of a standard error
 
@@ -50,6 +51,12 @@ def settle_weights(ledger: Ledger, chunk: Chunk, which: Which) -> None:
     results.status[unsettled], results.errors[unsettled] = Status.NOT_CONVERGED, math.nan
     ledger.write(which, results)
     ledger.sst[which] = np.where(settled, chunk.sst, ledger.sst[which])
+
+
+def withdraw_on_poles(ledger: Ledger, chunk: Chunk, which: Which) -> None:
+    fitted, status = chunk.values(ledger.best.theta[which]), ledger.best.status[which]
+    on_pole = rows_on_pole(chunk.problem, fitted, status < Status.NOT_CONVERGED, chunk.used)
+    ledger.withdraw(numbers_of(which)[on_pole.any(axis=1)], Status.INFINITE_WEIGHTS)
 
 
 class LossChunk(Chunk):

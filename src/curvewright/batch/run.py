@@ -21,6 +21,7 @@ from curvewright.errors import InputError
 from curvewright.formula.limits import with_limits
 from curvewright.problem.direct import centred_program
 from curvewright.problem.losses import ROBUST
+from curvewright.problem.poles import PoleInWeights, weights_following
 from curvewright.problem.solution import Solution
 from curvewright.problem.solving import solve_weighted, task_for
 from curvewright.search.anatomy import anatomy_of
@@ -147,11 +148,16 @@ class Run:
         self.progress.advance(1)
         try:
             problem = self.series.problem(series)
-            return (
-                solve_weighted(problem, problem.first_weights())
-                if self.is_plain
-                else solve(problem)
-            )
+            if not self.is_plain:
+                return solve(problem)
+            weights, at = problem.first_weights(), self.form.weighed_at
+            if at is not None and np.isfinite(at[series]).all():
+                weights = weights_following(problem, self.task(series).points.values(at[series]))
+            return solve_weighted(problem, weights)
+        except PoleInWeights:
+            if self.ledger.best.status[series] > Status.UNDETERMINED:
+                self.ledger.withdraw(np.array([series]), Status.INFINITE_WEIGHTS)
+            return None
         except InputError:
             return None
 

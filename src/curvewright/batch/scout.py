@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from curvewright.batch.aiming import Aiming
-from curvewright.batch.choices import Which, numbers_of
+from curvewright.batch.choices import Which, count_of, numbers_of
 from curvewright.batch.chunk import Chunk
 from curvewright.batch.ledger import Results, Status
 from curvewright.batch.residuals import Residuals
@@ -50,22 +50,33 @@ _FIRST_TRIES = (
 
 def search_batch(run: Run, which: Which, *, entered: bool) -> None:
     """Series that are not yet `entered` in the ledger are entered on the way."""
-    total = which.stop - which.start if isinstance(which, slice) else len(which)
     sample = spread_over(which, _PILOT)
     if not entered:
         run.each(sample, lambda chunk, part: run.record_first(chunk, part, None))
     pilot = run.unsound(sample)
-    if total > _PILOT and not entered and len(pilot) < _PILOT // 2:  # most cannot be fitted
+    if (
+        count_of(which) > _PILOT and not entered and len(pilot) < _PILOT // 2
+    ):  # most cannot be fitted
         run.each(which, lambda chunk, part: run.record_first(chunk, part, None))
         return search_batch(run, run.unsound(which), entered=True)
+    return _search(run, which, sample, pilot, entered)
+
+
+def search_again(run: Run, section: slice) -> None:
+    """For series that have their fits, after their weights have changed."""
+    sample = spread_over(section, _PILOT)
+    pilot = sample[run.ledger.best.status[sample] <= Status.UNDEFINED]
+    _search(run, section, sample, pilot, entered=True)
+
+
+def _search(run: Run, which: Which, sample: np.ndarray, pilot: np.ndarray, entered: bool) -> None:
     if len(pilot) <= _FEW:
         run.alone(pilot)
-        return None
+        return
     scout = Scout(run, which, pilot)
     scout.solve_pilot()
-    if total > len(sample):
+    if count_of(which) > len(sample):
         scout.solve_rest(sample, entered)
-    return None
 
 
 class Scout:
@@ -105,7 +116,7 @@ class Scout:
         def first_try(chunk: Chunk, part: Any) -> None:
             results = self.tried(chunk, part, plan, candidates, examples)
             if entered:
-                ledger.offer(part, results)
+                ledger.offer(numbers_of(part), results)
             else:
                 run.record_first(chunk, part, results)
             self.suspects.study(chunk, part)

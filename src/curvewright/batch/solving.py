@@ -8,16 +8,17 @@ import numpy as np
 
 from curvewright.batch.chunk import Chunk
 from curvewright.batch.ledger import Ledger, Results, Status
-from curvewright.batch.losses import measure_squares, settle_weights
+from curvewright.batch.losses import measure_squares, settle_weights, withdraw_on_poles
 from curvewright.batch.plain import Tidying
 from curvewright.batch.progress import Progress
 from curvewright.batch.run import Run, results_of, spread_over
-from curvewright.batch.scout import search_batch
+from curvewright.batch.scout import search_again, search_batch
 from curvewright.batch.series import Series
 from curvewright.batch.sheet import Sheet
 from curvewright.criteria.solving import solve
 from curvewright.errors import InputError
 from curvewright.problem.estimate import Estimate
+from curvewright.problem.poles import PoleInWeights
 from curvewright.search.jumps import edges_of
 
 _SECTION = 2**19  # series that are solved together, which bounds the memory beside the results
@@ -44,13 +45,16 @@ def solve_batch(series: Series, threads: int | None, progress: bool | None) -> L
         section = slice(first, min(first + _SECTION, series.count))
         _solve_section(run, section)
         with np.errstate(all="ignore"):
+            if specified.weighting.follows_fit and run.is_plain and _is_searched(run):
+                _search_under_final_weights(run, section)
             if not run.is_linear:
                 Tidying(run, section).tidy()
             if specified.weighting.follows_fit and run.is_plain:
-                with run.progress.stage("weighting", section.stop - first):
-                    run.each(section, partial(settle_weights, ledger))
+                _settle(run, section)
             if apart:
                 run.each(section, partial(measure_squares, ledger))
+            if specified.weighting.follows_fit:
+                run.each(section, partial(withdraw_on_poles, ledger))
             if run.form.undetermined:
                 status = ledger.best.status[section]
                 status[status < Status.UNDETERMINED] = Status.UNDETERMINED
@@ -62,9 +66,30 @@ def solve_batch(series: Series, threads: int | None, progress: bool | None) -> L
     return ledger
 
 
+def _is_searched(run: Run) -> bool:
+    free, linear_count, _ = run.layout
+    return not all(name in run.series.choices.start for name in free[linear_count:])
+
+
+def _settle(run: Run, section: slice) -> None:
+    with run.progress.stage("weighting", section.stop - section.start):
+        run.each(section, partial(settle_weights, run.ledger))
+
+
+def _search_under_final_weights(run: Run, section: slice) -> None:
+    """The first weights come from the measured values, and may favour another optimum."""
+    _settle(run, section)
+    best = run.ledger.best
+    settled = np.full((run.series.count, run.ledger.size), np.nan)  # later sections have none
+    sound = best.status[section, None] <= Status.UNDETERMINED
+    settled[section] = np.where(sound, best.theta[section], np.nan)
+    run.form = run.form._replace(weighed_at=settled)
+    search_again(run, section)
+
+
 def _solve_section(run: Run, section: slice) -> None:
     (free, linear_count, _), choices = run.layout, run.series.choices
-    if not all(name in choices.start for name in free[linear_count:]):
+    if _is_searched(run):
         search_batch(run, section, entered=False)
         return
     whole = all(name in choices.start for name in free)
@@ -121,6 +146,8 @@ def _solve_alone(run: Run, number: int) -> None:
             ledger.write(which, results_of(estimate.solution, free)._replace(errors=errors))
             ledger.sse[number], ledger.sst[number] = estimate.sse, estimate.sst
             ledger.dof[number] = estimate.dof
+    except PoleInWeights:
+        ledger.withdraw(which, Status.INFINITE_WEIGHTS)
     except InputError:
         pass  # the model has no finite value on these rows, as its status says
     run.progress.advance(1)

@@ -8,9 +8,10 @@ from curvewright.criteria.outliers import solve_robust
 from curvewright.criteria.poisson import solve_poisson
 from curvewright.criteria.robust import LOSSES
 from curvewright.criteria.stage import Stage
+from curvewright.problem.following import until_steady
 from curvewright.problem.problem import Problem
 from curvewright.problem.solution import Solution
-from curvewright.problem.solving import solve_weighted, until_steady
+from curvewright.problem.solving import solve_weighted
 from curvewright.tables.blocks import thinned_rows
 
 _SAMPLE = 2_000  # rows on which starts are tried

@@ -11,6 +11,7 @@ from curvewright.criteria.robust import LOSSES, ordinary_noise, sizes_and_scale,
 from curvewright.criteria.stage import Stage, places
 from curvewright.errors import InputError
 from curvewright.notes import Note
+from curvewright.problem.poles import refuse_pole
 from curvewright.problem.solution import Criterion, Solution
 from curvewright.problem.solving import solve_weighted
 from curvewright.solve.batch import Plan, descend
@@ -81,6 +82,8 @@ def _searched_again(starts: _Starts, theta: np.ndarray) -> np.ndarray:
 
 def _concluded(stage: Stage, theta: np.ndarray, settled: bool) -> Solution:
     problem, fitted = stage.problem, stage.values(theta)
+    if problem.weighting.follows_fit:
+        refuse_pole(problem, fitted, settled)
     stage.weights = base_weights(problem, fitted)
     sizes, scale = sizes_and_scale(problem, fitted, stage.weights, problem.counts)
     found = summary(problem, sizes, scale, problem.counts, rank := stage.rank(theta))

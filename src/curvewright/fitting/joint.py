@@ -23,10 +23,11 @@ from curvewright.notes import Note
 from curvewright.problem.estimate import Estimate
 from curvewright.problem.grouping import Grouping, texts_and_codes
 from curvewright.problem.model import Model
+from curvewright.problem.poles import weights_following
 from curvewright.problem.pose import assemble
 from curvewright.problem.problem import Problem
 from curvewright.problem.solution import Criterion, Curve, Solution
-from curvewright.problem.solving import task_for, weights_following
+from curvewright.problem.solving import task_for
 from curvewright.problem.verdict import NOT_CONVERGED, undetermined_note
 
 _UNCHANGED = 1e-4  # of a series' sum of squares

@@ -21,6 +21,7 @@ from curvewright.errors import FitWarning, InputError
 from curvewright.fitting import together
 from curvewright.fitting.fits import Fits
 from curvewright.fitting.result import Fit
+from curvewright.notes import Note
 from curvewright.problem.estimate import Estimate
 from curvewright.problem.functions import ReadOnce
 from curvewright.problem.losses import ROBUST
@@ -91,6 +92,7 @@ def fit_many(
     asked = np.any(where, axis=-1) if is_mask else True
     if failed := np.count_nonzero(~fits.converged & asked):
         text = f"{failed:,} of {len(fits):,} series have no converged fit; `status` says why."
+        text = " ".join([text, *(note for note in fits.notes if note.code == "infinite_weights")])
         warnings.warn(text, FitWarning, stacklevel=2)
     return fits
 
@@ -195,9 +197,26 @@ def _as_fits(series: Series, ledger: Ledger) -> Fits:
         (model.original or model).text, by_name(best.theta, fixed),
         by_name(best.errors, dict.fromkeys(fixed, 0.0)), shaped(ledger.sse), shaped(ledger.sst),
         shaped(best.objective), shaped(ledger.n), shaped(ledger.dof), shaped(best.status),
-        series.labels, series.label_names, partial(_open, series), tuple(series.selection.notes),
+        series.labels, series.label_names, partial(_open, series),
+        (*series.selection.notes, *_pole_notes(series, ledger)),
         _joint=partial(together.join, series), _problem=partial(series.problem, alone=False),
     )  # fmt: skip
+
+
+def _pole_notes(series: Series, ledger: Ledger) -> list[Note]:
+    """The cause, as the first such series gives it alone."""
+    if not series.specified.weighting.follows_fit:
+        return []
+    numbers = np.flatnonzero(ledger.best.status == Status.INFINITE_WEIGHTS)
+    if not len(numbers):
+        return []
+    text = f"{len(numbers):,} series have weights that grow without limit, as 1/y^2 does at y = 0."
+    try:
+        solve(series.problem(int(numbers[0])))
+    except InputError as error:
+        label = numbers[0] if series.labels is None else series.labels[numbers[0]]
+        text += f" In series {label}: {error}"
+    return [Note("infinite_weights", text)]
 
 
 def _open(series: Series, fits: Fits, number: int) -> Fit:

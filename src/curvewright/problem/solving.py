@@ -1,7 +1,6 @@
-"""Choosing how to solve a problem, and refitting while its weights follow the fit."""
+"""Choosing how to solve a least-squares problem."""
 
 import math
-from collections.abc import Callable
 from functools import partial
 from typing import NoReturn
 
@@ -17,8 +16,8 @@ from curvewright.formula.graph import Node, number
 from curvewright.formula.limits import with_limits
 from curvewright.formula.parser import parse_expression
 from curvewright.formula.printing import to_text
-from curvewright.notes import Note
 from curvewright.problem.direct import solve_directly
+from curvewright.problem.following import until_steady
 from curvewright.problem.functions import probe_values
 from curvewright.problem.model import model_for
 from curvewright.problem.nonlinear import solve_nonlinear
@@ -30,19 +29,9 @@ from curvewright.problem.solution import Curve, Solution
 from curvewright.search.multistart import drawn_points
 from curvewright.search.task import Task
 
-_MOST_REFITS = 200
-_STEADY = 1e-11  # the largest relative change of a weight
-_NEARLY_STEADY = 1e-7  # enough, where rounding keeps the change from shrinking further
-
-_OF_THE_SEARCH = ("start_failed", "unconfirmed", "too_fast")
-
 _OUT_OF_RANGE = (
     "The squares of the response do not fit in double precision. Use units, or weights, in which "
     f"its size lies {RANGE}."
-)
-_UNSTEADY = Note(
-    "unsteady_weights",
-    "The weights did not settle as the fit was repeated. Give fixed weights, or sigma.",
 )
 
 
@@ -154,50 +143,6 @@ def _from_straight_line(problem: Problem, weights: np.ndarray | None) -> dict[st
             evaluate(solve_for(coefficient, name, number(value)) or coefficient, start)
         )
     return start if all(map(math.isfinite, start.values())) else None
-
-
-@np.errstate(all="ignore")
-def until_steady(
-    problem: Problem, solve_with: Callable[[Problem, np.ndarray], Solution]
-) -> Solution:
-    """Refit while the weights follow the fit."""
-    weights = problem.first_weights()
-    assert weights is not None
-    solution = first = solve_with(problem, weights)
-    earlier, pace = math.inf, 1.0
-    for _ in range(_MOST_REFITS):
-        wanted = _weights_of(problem, solution)
-        change = float(np.max(abs(wanted / weights - 1)))
-        if change <= _STEADY or earlier <= change <= _NEARLY_STEADY:
-            kept = [note for note in first.notes if note.code in _OF_THE_SEARCH]
-            return solution._replace(notes=tuple(dict.fromkeys([*kept, *solution.notes])))
-        pace = max(pace / 2, 0.25) if change >= earlier else pace  # shorter steps damp a swing
-        weights, earlier = weights * (wanted / weights) ** pace, change
-        reached = dict(zip(problem.layout.free, solution.theta.tolist(), strict=True))
-        solution = solve_with(problem._replace(start=reached), weights)
-        if not solution.converged and not first.converged and change < 0.01:
-            return solution
-    return solution._replace(
-        converged=False, withheld=frozenset(problem.layout.free), notes=(*solution.notes, _UNSTEADY)
-    )
-
-
-def _weights_of(problem: Problem, solution: Solution) -> np.ndarray:
-    return weights_following(problem, solution.curve.at(problem.columns, len(problem.y))[0])
-
-
-def weights_following(problem: Problem, fitted: np.ndarray) -> np.ndarray:
-    assert problem.weighting.formula is not None
-    weights = problem.weighting_at(problem.columns, fitted)
-    usable = np.isfinite(weights) & (weights > 0)
-    if not usable.all():
-        row = int(usable.argmin())
-        raise InputError(
-            f"The weights {to_text(problem.weighting.formula)} must be positive, but are "
-            f"{weights[row]:g} in {problem.rows.place(row)}, where the fitted value is "
-            f"{problem.to_measured(fitted)[row]:g}. Leave that row out, or use other weights."
-        )
-    return weights
 
 
 def _refuse(problem: Problem) -> NoReturn:

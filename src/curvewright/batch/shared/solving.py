@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from curvewright.batch.chunk import Chunk
 from curvewright.batch.ledger import Ledger, Status
 from curvewright.batch.losses import measure_squares
 from curvewright.batch.progress import Progress
@@ -13,11 +14,12 @@ from curvewright.batch.run import Run
 from curvewright.batch.series import Series
 from curvewright.batch.shared.blocks import Blocks
 from curvewright.batch.shared.starts import Scouting, is_plain
-from curvewright.batch.shared.team import Point, Team, better_of
+from curvewright.batch.shared.team import Point, Team, better_of, values_of
 from curvewright.batch.solving import solve_batch
 from curvewright.catalogue.families import MAX_PARAMETERS
 from curvewright.errors import InputError, listing, suggestion
 from curvewright.problem.losses import ROBUST
+from curvewright.problem.poles import rows_on_pole
 
 _STEPS = 200
 _MOST_CHECKS = 4
@@ -118,6 +120,12 @@ def solve_shared(
             point = team.descend(checked, _STEPS)
             if not gained:
                 break
+        while series.specified.weighting.follows_fit and (lost := _on_poles(team, point)).any():
+            run.ledger.withdraw(team.numbers[lost], Status.INFINITE_WEIGHTS)
+            if lost.all():
+                return run.ledger
+            team, verdicts = Team(run, team.numbers[~lost], shared), verdicts[~lost]
+            point = team.descend(team.solved(point.theta[~lost]), _STEPS)
         joined = _concluded(team, point, verdicts)
         if series.specified.loss in ("absolute", *ROBUST) and joined.rank <= MAX_PARAMETERS:
             run.ledger.best.theta[team.numbers] = _resistant_start(series, team, point.theta)
@@ -253,6 +261,19 @@ def _resistant_start(series: Series, team: Team, theta: np.ndarray) -> np.ndarra
         theta = theta.copy()
         theta[:, team.shared] = np.median(best.theta[sound], axis=0)[team.shared]
     return _own_fitted(series, team, theta, False)[0] if len(team.own) else theta
+
+
+def _on_poles(team: Team, point: Point) -> np.ndarray:
+    """The series whose weights grow without limit, which would spoil the others' errors too."""
+    point, steady = team.steadied(point, _STEPS)
+
+    def work(chunk: Chunk, places: np.ndarray) -> np.ndarray:
+        fitted = values_of(chunk, point.theta[places])
+        return np.asarray(
+            rows_on_pole(chunk.problem, fitted, steady[places], chunk.used).any(axis=1)
+        )
+
+    return team.gathered(work)
 
 
 def _concluded(team: Team, point: Point, verdicts: np.ndarray) -> Joined:

@@ -204,7 +204,9 @@ class Team:
         def reweigh(chunk: Chunk, places: np.ndarray) -> np.ndarray:
             problem, old = chunk.problem, chunk.weights
             assert old is not None
-            ratio = problem.weighting_at(problem.columns, _values(chunk, point.theta[places])) / old
+            ratio = (
+                problem.weighting_at(problem.columns, values_of(chunk, point.theta[places])) / old
+            )
             ratio = ratio if chunk.used is None else np.where(chunk.used, ratio, 1)
             possible: Any = ((ratio > 0) & (ratio < math.inf)).all(axis=1)
             chunk.weigh(old * np.where(possible[:, None], ratio, 1) ** pace)
@@ -267,7 +269,7 @@ def _scores(chunk: Chunk, starts: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     return score_stack(chunk.stack, starts, bounds, many=chunk.form.many)
 
 
-def _values(chunk: Chunk, theta: np.ndarray) -> np.ndarray:
+def values_of(chunk: Chunk, theta: np.ndarray) -> np.ndarray:
     if not chunk.form.program.opaque:
         return chunk.values(theta)
     values = np.ones(chunk.problem.y.shape)
