@@ -129,7 +129,9 @@ def test_with_sigma_four_replicates_halve_the_noise():
 
 def test_dates_come_out():
     days, origin = (9 * X).round(), np.datetime64("2026-01-01")
-    table = cw.fit(DECAY, origin + days.astype(int), Y).invert(2, within=("2026-01-01", None))
+    table = cw.fit(DECAY, origin + days.astype(int).astype("m8[D]"), Y).invert(
+        2, within=("2026-01-01", None)
+    )
     found = [(table[name][0] - origin) / np.timedelta64(1, "D") for name in ("x", "lower", "upper")]
     assert_allclose(found, row(cw.fit(DECAY, days, Y).invert(2)), rtol=1e-7)
 
