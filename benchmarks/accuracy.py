@@ -66,3 +66,5 @@ if __name__ == "__main__":
     count = int(sys.argv[1]) if sys.argv[1:] else 200
     search_record("fresh", fresh_shapes.SHAPES, count)
     search_record("tuning", tuning_shapes.SHAPES, count // 4)
+    search_record("fresh demanding", fresh_shapes.DEMANDING, count // 4)
+    search_record("tuning demanding", tuning_shapes.DEMANDING, count // 4)

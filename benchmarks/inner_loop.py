@@ -5,7 +5,6 @@ multiplications and multiply-adds in its loop; additions and divisions mostly ru
 The count is read from x86 assembly, for a loop that takes four vectors at a time.
 """
 
-import ctypes
 import re
 from dataclasses import replace
 from types import SimpleNamespace
@@ -35,7 +34,7 @@ def peak_rate():
             cells[k] = total.value
 
     room[:] = 1.0
-    run = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(compile_function(chains, 1))
+    run = compile_function(chains, 1)
     return CHAINS * TURNS / seconds(lambda: run(address(room)))[0]
 
 

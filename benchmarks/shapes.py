@@ -36,9 +36,9 @@ _FUNCTIONS = {
 class Shape:
     """`design(random)` gives the predictors by name; without one, x has 25 to 200 values in
     `x_range`. `noise` is its standard deviation, or else 0.5% to 8% of the curve's range. A
-    `function` of x and the parameters is fitted in place of the formula, in its own units. Noise that
-    is `relative` is that share of y; it is fitted with the weights 1/y², whose fixed points are
-    the minima of the gamma deviance."""
+    `function` of x and the parameters is fitted in place of the formula, in its own units. Noise
+    that is `relative` is that share of y; it is fitted with the weights 1/y², whose fixed points
+    are the minima of the gamma deviance."""
 
     name: str
     formula: str

@@ -97,8 +97,7 @@ def options_of(cell):
 
 def is_refused(cell):
     if cell["criterion"] == "poisson":
-        unfit = cell["model"] in ("transformed", "untraceable")
-        return unfit or cell["weighting"] in ("sigma", "1/y^2")
+        return cell["model"] == "transformed" or cell["weighting"] in ("sigma", "1/y^2")
     unfit = cell["weighting"] in ("none", "counts") or cell["model"] == "untraceable"
     return cell["criterion"] == "sigma_x" and unfit
 

@@ -59,8 +59,8 @@ def test_python_functions(name, fitted):
         return np.array([decay(float(each), a, t, c) for each in x])
 
     assert_same(fitted(decay), fitted())
-    if name in ("poisson", "sigma_x"):
-        with pytest.raises(cw.InputError, match=r"Poisson|sigma_x"):
+    if name == "sigma_x":
+        with pytest.raises(cw.InputError, match="sigma_x"):
             fitted(opaque)
     else:
         assert_same(fitted(opaque), fitted(), rel=1e-4)

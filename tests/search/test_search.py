@@ -28,7 +28,7 @@ def test_the_optimum_is_reached_in_any_units(shape):
         ("a*cos(2*pi*(x - d)/T)", -np.cos(np.pi * (X - 4.7)) + NOISE, [1, -0.3, 2]),
         ("a*tanh(k*(x - m))", -np.tanh(X - 4) + NOISE, [-1, 1, 4]),
         ("a*exp(-x/t) + b*exp(-x/u)", np.exp(-X / 5) + 3 * np.exp(-X / 0.5), [3, 0.5, 1, 5]),
-        ("d + (a - d)/(1 + (x/c)^h)", 1 + 2 * X**2 / (9 + X**2) + NOISE, [3, 1, 3, 2]),
+        ("d + (a - d)/(1 + (x/c)^h)", 1 + 2 * X**2 / (9 + X**2) + NOISE, [1, 3, 3, -2]),
         ("sqrt(a^2 + (b*x)^2)", np.hypot(3, X) + NOISE, [3, 1]),
     ],
 )

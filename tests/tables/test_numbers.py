@@ -59,6 +59,7 @@ def test_refusals(values, message):
         (np.array(["2024-01", "2024-03"], "M8[M]"), [0, 60], "days since 2024-01-01"),
         (pd.period_range("2024-01", periods=2, freq="M"), [0, 31], "days since 2024-01-01"),
         ([dt.timedelta(seconds=30), dt.timedelta(minutes=9), pd.NaT], [0.5, 9, np.nan], "minutes"),
+        ([np.timedelta64("NaT", "s"), np.timedelta64(1500, "ms")], [np.nan, 1.5], "seconds"),
         ([dt.time(0, 0, 1), dt.time(0, 1)], [1, 60], "seconds"),
         (np.array(["1700", "2200"], "M8[ns]"), [0, 182621], "days since 1700-01-01"),
     ],

@@ -10,6 +10,7 @@ from curvewright.batch.choices import Which
 from curvewright.batch.ledger import Results, Status
 from curvewright.batch.series import Series
 from curvewright.batch.sheet import Sheet
+from curvewright.engine.points import Points
 from curvewright.engine.program import Program, program_for
 from curvewright.engine.stack import Stack, interleaved
 from curvewright.formula.graph import symbol
@@ -55,7 +56,7 @@ class Chunk(Sheet):
                 return
         self.leave_out_gaps()
         self.weigh(weights := self.problem.first_weights())
-        if form.weighed_at is not None:
+        if form.weighed_at is not None and weights is not None:
             fitted = self.values(form.weighed_at[which])
             final = self.problem.weighting_at(self.problem.columns, fitted)
             usable = ((final > 0) & (final < np.inf)).all(axis=1, keepdims=True)
@@ -162,4 +163,24 @@ class Chunk(Sheet):
 
     def values(self, theta: np.ndarray) -> np.ndarray:
         """For parameters in the form's own terms."""
-        return self.stack.values(theta)
+        if not self.form.program.opaque:
+            return self.stack.values(theta)
+        values = np.ones(self.problem.y.shape)
+        for k, own in enumerate(theta):
+            points, rows = self.alone(k)
+            values[k, rows] = points.values(own)
+        return values
+
+    def alone(self, k: int) -> tuple[Points, Any]:
+        """One series of a function that could not be traced, and the rows that it uses."""
+        problem, rows = self.problem, slice(None) if self.used is None else self.used[k]
+
+        def own(array: np.ndarray) -> np.ndarray:
+            return np.broadcast_to(array, problem.y.shape)[k, rows]
+
+        program, columns = self.form.program, {n: own(c) for n, c in problem.columns.items()}
+        if (posed := self.problems[k]) is not None:  # whose function is tied to all its rows
+            program, columns = program_for(posed.model.expression, *posed.layout), {**posed.columns}
+        givens = self.givens[k] if self.givens.ndim == 2 else self.givens
+        roots, poisson = None if self.roots is None else own(self.roots), problem.loss == "poisson"
+        return Points(program, columns, givens.tolist(), own(problem.y), roots, poisson), rows

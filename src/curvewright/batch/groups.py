@@ -10,8 +10,8 @@ from curvewright.batch.choices import typical
 from curvewright.batch.series import Grouped
 from curvewright.errors import InputError, listing
 from curvewright.notes import Note
-from curvewright.problem.pose import Specification, specify
-from curvewright.problem.source import Selection, Source
+from curvewright.problem.pose import Specification, selected, specify
+from curvewright.problem.source import MASKED, Selection, Source
 from curvewright.tables.arrays import as_array
 from curvewright.tables.coding import coded_text
 from curvewright.tables.frames import Frame
@@ -45,6 +45,10 @@ def grouped_series(model: Any, source: Source, by: Any, options: Mapping[str, An
     for codes, items in coded[1:]:
         joint = np.unique(key * len(items) + codes, return_inverse=True)[1]
         key = np.where((key < 0) | (codes < 0), -1, joint)
+    unlabelled = key < 0
+    if MASKED in selection.columns:  # a group that is left out whole is no series
+        chosen = selection.columns[MASKED] == 0
+        key, unlabelled = np.where(np.isin(key, key[chosen]), key, -1), unlabelled & chosen
     first_row = np.full(key.max(initial=-1) + 2, len(key))
     first_row[key[::-1]] = np.arange(len(key))[::-1]
     first_row[-1] = len(key)
@@ -54,8 +58,8 @@ def grouped_series(model: Any, source: Source, by: Any, options: Mapping[str, An
     numbers = np.full(len(first_row), -1)
     numbers[order] = np.arange(len(order))
     parts = [[items[code] for code in codes[first_row[order]].tolist()] for codes, items in coded]
-    if unlabelled := np.count_nonzero(key < 0):
-        text = f"Rows with no {listing(names)} were left out ({unlabelled:,} in all)."
+    if unlabelled.any():
+        text = f"Rows with no {listing(names)} were left out ({unlabelled.sum():,} in all)."
         selection.notes.append(Note("unlabelled_rows", text))
     labels = parts[0] if len(names) == 1 else list(zip(*parts, strict=True))
     return Grouped(specified, selection, options, (len(labels),), labels, names, codes=numbers[key])
@@ -126,4 +130,4 @@ def _specified(
     plain = typical(options)
     where = plain.pop("where", None)
     specified = specify(model, source, **plain)
-    return specified, source.select(specified.wanted, where, specified.model.columns)
+    return specified, selected(specified, source, where)

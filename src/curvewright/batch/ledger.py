@@ -81,7 +81,8 @@ class Ledger:
 
     def withdraw(self, which: np.ndarray, status: Status) -> None:
         """These series have no fit after all."""
-        self.write(which, Results(*[np.array(np.nan)] * 3, np.array(status)))
+        blank = np.array(np.nan)
+        self.write(which, Results(blank, blank, blank, np.array(status)))
         self.sse[which] = np.nan
 
     def has_signal(self, which: Which) -> np.ndarray:

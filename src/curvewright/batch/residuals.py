@@ -62,7 +62,7 @@ class Residuals:
         return found
 
     def peaks(self, wave: Wave, rows: np.ndarray, count: int, *, partial: bool) -> Peaks:
-        """Of these series' residuals; or of their `partial` ones, which keep the wave's own part."""
+        """Of these series' residuals; or of their `partial` ones, which keep the wave's part."""
         found = np.zeros((2, len(rows), count))
         if not len(rows):
             return Peaks(*found)

@@ -24,6 +24,7 @@ from curvewright.problem.losses import ROBUST
 from curvewright.problem.poles import PoleInWeights, weights_following
 from curvewright.problem.solution import Solution
 from curvewright.problem.solving import solve_weighted, task_for
+from curvewright.problem.source import unmasked
 from curvewright.search.anatomy import anatomy_of
 from curvewright.search.task import Task
 
@@ -120,7 +121,7 @@ class Run:
         fixed = {
             n: v if isinstance(v, float) else v[numbers] for n, v in series.choices.fixed.items()
         }
-        columns = series.selected(int(numbers[0])).columns
+        columns = unmasked(series.selected(int(numbers[0]))).columns
         return {n: column[:: 1 + len(column) // 16, None] for n, column in columns.items()} | fixed
 
     def alone(self, which: np.ndarray) -> int:

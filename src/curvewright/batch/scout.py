@@ -201,7 +201,7 @@ class Scout:
 
     def aim(self, which: np.ndarray, examples: np.ndarray) -> int:
         """Series that gain are aimed again, since another term may be out of place too."""
-        best, gains = self.ledger.best, []
+        best, gains = self.ledger.best, list[int]()
 
         def work(chunk: Chunk, part: Any) -> int:
             theta = np.where(np.isnan(best.theta[part]), examples[0], best.theta[part])

@@ -18,7 +18,7 @@ from curvewright.engine.points import WIDEST_VECTOR
 from curvewright.errors import InputError
 from curvewright.problem.pose import Specification, assemble, refuse_impossible_constants
 from curvewright.problem.problem import Problem, Rows
-from curvewright.problem.source import UNDECIDED, Selection
+from curvewright.problem.source import MASKED, UNDECIDED, Selection
 
 OWNER = "`owner`"  # no typed name holds a backtick
 _LEAST_PORTIONS = 4
@@ -126,7 +126,8 @@ class Stacked(Series):
         if kept is None:
             return selection
         columns[UNDECIDED] = kept.reshape(-1) * 0.0
-        return selection.keeping(kept.reshape(-1) != 0)
+        columns[MASKED] = (kept.reshape(-1) == 0) * 1.0
+        return selection
 
     def together(self, which: np.ndarray) -> Selection:
         (columns, kept), shape = self._taken(which), (len(which), self.longest)

@@ -1,12 +1,15 @@
 """The rows of some series of a batch, as one problem whose arrays have a row for each series."""
 
+from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from curvewright.batch.choices import Which
+from curvewright.batch.choices import Which, numbers_of
 from curvewright.batch.ledger import Status
 from curvewright.batch.series import Series
+from curvewright.errors import InputError
 from curvewright.formula.evaluate import evaluate
 from curvewright.problem.pose import COUNTS, NOISE, is_allowed
 from curvewright.problem.problem import Problem, Rows
@@ -22,6 +25,7 @@ class Sheet:
 
     def __init__(self, series: Series, which: Which) -> None:
         columns, specified = series.take(which), series.specified
+        self.series, self.which = series, which
         model, weighting = specified.model, specified.weighting
         self.undecided = columns.pop(UNDECIDED, None)
         values, counts = columns.pop(NOISE, None), columns.pop(COUNTS, None)
@@ -41,6 +45,17 @@ class Sheet:
         self.bad = np.zeros(len(y), bool) | ~np.isfinite(series.choices.matrix(fixed, which)).all(
             -1
         )
+
+    @cached_property
+    def problems(self) -> list[Problem | None]:
+        """Each series on its own, unless it is refused."""
+
+        def posed(number: int) -> Problem | None:
+            with suppress(InputError):
+                return self.series.problem(number, alone=False)
+            return None
+
+        return list(map(posed, numbers_of(self.which).tolist()))
 
     def leave_out_gaps(self) -> None:
         problem, values, counts = self.problem, self.problem.weighting.values, self.problem.counts

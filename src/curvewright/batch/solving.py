@@ -1,6 +1,7 @@
 """The stages in which a batch is solved."""
 
 import math
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -12,7 +13,7 @@ from curvewright.batch.losses import measure_squares, settle_weights, withdraw_o
 from curvewright.batch.plain import Tidying
 from curvewright.batch.progress import Progress
 from curvewright.batch.run import Run, results_of, spread_over
-from curvewright.batch.scout import search_again, search_batch
+from curvewright.batch.scout import in_waves, search_again, search_batch
 from curvewright.batch.series import Series
 from curvewright.batch.sheet import Sheet
 from curvewright.criteria.solving import solve
@@ -51,6 +52,7 @@ def solve_batch(series: Series, threads: int | None, progress: bool | None) -> L
                 Tidying(run, section).tidy()
             if specified.weighting.follows_fit and run.is_plain:
                 _settle(run, section)
+                in_waves(run, run.unsound(section), partial(_settle_alone, run), 4, "weighting")
             if apart:
                 run.each(section, partial(measure_squares, ledger))
             if specified.weighting.follows_fit:
@@ -74,6 +76,18 @@ def _is_searched(run: Run) -> bool:
 def _settle(run: Run, section: slice) -> None:
     with run.progress.stage("weighting", section.stop - section.start):
         run.each(section, partial(settle_weights, run.ledger))
+
+
+def _settle_alone(run: Run, which: np.ndarray) -> int:
+    """A single fit damps a swing of the weights more patiently. Returns how many settled."""
+    settled = []
+    for number in which.tolist():
+        with suppress(InputError):
+            if (solution := solve(run.series.problem(number))).converged:
+                run.ledger.write(np.array([number]), results_of(solution, run.layout.free))
+                settled.append(number)
+    run.each(np.array(settled, int), partial(settle_weights, run.ledger))
+    return len(settled)
 
 
 def _search_under_final_weights(run: Run, section: slice) -> None:

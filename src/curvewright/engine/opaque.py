@@ -1,21 +1,17 @@
-"""The passes of a model that is a Python function, with derivatives by finite differences.
-
-The function always gets all its rows at once, since one row may depend on the others.
-"""
+"""A model that is a Python function, with derivatives by finite differences."""
 
 import sys
 import threading
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
-from curvewright.engine.callbacks import Callbacks, doubles_at
 from curvewright.engine.differences import GOOD_ENOUGH, slope
-from curvewright.engine.kernels import triangle
 from curvewright.engine.program import Program
+from curvewright.formula.all_rows import PLACE
 from curvewright.formula.calling import Opaque
 from curvewright.formula.evaluate import evaluate
 from curvewright.formula.graph import Node, symbol
@@ -44,7 +40,6 @@ class OpaqueProgram(Program):
     """The expression is an opaque node, or `where(column, formula, opaque node)`."""
 
     opaque = True
-    rowwise = True
     accuracy, blur = GOOD_ENOUGH, 10 * GOOD_ENOUGH
 
     def __init__(
@@ -53,7 +48,19 @@ class OpaqueProgram(Program):
         self.recipe = (expression, tuple(parameters), linear_count, tuple(givens))
         self.expression, self.parameters, _, self.givens = self.recipe
         self.size, self.linear_count = len(parameters), 0
-        self.columns = [symbol(n) for n in sorted(expression.names - {*parameters, *givens})]
+        self.op = next(n.op for n in (expression, *expression.args) if isinstance(n.op, Opaque))
+        names = sorted(expression.names - {*parameters, *givens})
+        self.columns = list(map(symbol, names if self.op.rows is None else [*names, PLACE]))
+
+    @property
+    def rowwise(self) -> bool:
+        """Whether a sample of the rows is known to get the values that it has among all."""
+        return self.op.rows is not None and not self.op.rows.linked
+
+    def refuse_if_changed(self) -> None:
+        if self.op.rows is not None:
+            with np.errstate(all="ignore"):
+                self.op.rows.refuse_if_changed()
 
     def curve(self, points: Any, theta: np.ndarray) -> np.ndarray:
         """The function's own values, and its own exceptions."""
@@ -64,13 +71,12 @@ class OpaqueProgram(Program):
         }
         numbers = np.concatenate([theta, points.givens])
         values.update(zip((*self.parameters, *self.givens), numbers, strict=True))
-        if isinstance(node.op, Opaque):
-            return node.op.calling.at(values, count)
-        switch, formula, whole = node.args
-        assert isinstance(whole.op, Opaque)
+        if node.op is self.op:
+            return self.op.at(values, count)
+        switch, formula, _ = node.args
         result, own = evaluate(formula, values) + np.zeros(count), values[switch.name] == 0
         theirs = {name: v[own] if np.ndim(v) else v for name, v in values.items()}
-        result[own] = whole.op.calling.at(theirs, int(own.sum()))
+        result[own] = self.op.at(theirs, int(own.sum()))
         return result
 
     def values(self, points: Any, theta: np.ndarray, *, excused: bool = False) -> np.ndarray:
@@ -131,30 +137,3 @@ class RoughProgram(OpaqueProgram):
 
     def values(self, points: Any, theta: np.ndarray, *, excused: bool = True) -> np.ndarray:
         return super().values(points, theta, excused=True)
-
-
-class PythonPasses(Callbacks):
-    def __init__(self, points: Any) -> None:
-        super().__init__()
-        self.points = points
-
-    def address(self, name: str) -> int:
-        points, size = self.points, self.points.program.size
-        used = size * (name == "sums")
-        lower = np.tril_indices(used)
-
-        def fill(theta: int, scale: int, sums: np.ndarray) -> None:
-            rows = points.program.rows(points, doubles_at(theta, size).copy(), bool(used))
-            rows[0] = points.y - rows[0]
-            rows[1:] *= doubles_at(scale, used)[:, None]
-            if points.root_weights is not None:
-                rows *= points.root_weights
-            products = rows @ rows.T
-            sums[: 1 + used], sums[1 + size :] = products[0], products[1:, 1:][lower]
-
-        return self.address_of(fill, 1 + size + triangle(used))
-
-    def run(self, loop: Callable[[], None]) -> None:
-        with np.errstate(all="ignore"), strict_solvers():
-            loop()
-        self.raise_any_failure()

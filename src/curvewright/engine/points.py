@@ -15,6 +15,7 @@ from curvewright.engine.kernels import POINTS
 from curvewright.engine.opaque import OpaqueProgram
 from curvewright.engine.program import Program
 from curvewright.engine.record import Record, address
+from curvewright.formula.all_rows import PLACE
 from curvewright.formula.evaluate import evaluate
 from curvewright.formula.graph import symbol
 
@@ -51,6 +52,8 @@ class Points:
         self.y, self.root_weights, self.poisson = y, root_weights, poisson
         self.variant: dict[str, Any] = {}
         stored = program.columns
+        if program.opaque and PLACE not in columns:
+            columns = {**columns, PLACE: np.full(self.count, np.nan)}
         if self.count * sum(bool(node.args) for node in stored) > _MOST_STORED:
             stored = [symbol(n) for n in sorted(frozenset().union(*(c.names for c in stored)))]
             self.variant = {"columns": tuple(stored)}

@@ -13,7 +13,9 @@ import numpy as np
 
 from curvewright.errors import InputError
 from curvewright.fitting.scipy_call import Call, read_call, without_units
+from curvewright.formula.all_rows import PLACE
 from curvewright.formula.calling import Calling
+from curvewright.problem.binding import bound
 from curvewright.problem.functions import Reading, probe_values
 from curvewright.problem.problem import Problem, Rows, Weighting
 from curvewright.problem.signature import Arguments, split_matrix
@@ -96,6 +98,9 @@ class _Attempt:
             self.begun, limits, {}, _NO_ROWS, 0, {}, {}, (),
         )  # fmt: skip
         try:
+            if model.opaque:
+                columns = {**self.problem.columns, PLACE: np.arange(len(call.y) + 0.0)}
+                self.problem = bound(self.problem._replace(columns=columns), columns, _NO_ROWS)
             self.solution: Solution = solve(self.problem)
         except InputError:  # SciPy has its own way to refuse
             return

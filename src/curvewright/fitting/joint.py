@@ -143,8 +143,10 @@ class Whole:
             fitted, order = np.empty(len(owner)), np.argsort(owner, kind="stable")
             for rows in np.split(order, np.flatnonzero(np.diff(owner[order])) + 1):
                 one = {name: own[owner[rows[0]]] for name, own in values.items()}
-                one |= {name: column[rows] for name, column in columns.items()}
-                fitted[rows] = model.expression.op.calling.at(one, len(rows))
+                alone = self.series.problem(int(self.numbers[owner[rows[0]]]), alone=False)
+                if alone.model.all_rows is None or len(alone.y) != len(rows):
+                    raise InputError(CHANGED)
+                fitted[rows] = alone.model.all_rows.at({**alone.columns, **one}, len(rows))
             return fitted
 
     def weights_and_sse(self, problem: Problem, owner: np.ndarray) -> tuple[Any, float]:

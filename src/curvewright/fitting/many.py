@@ -114,6 +114,8 @@ def fit_batch(
             ledger, whole = together.solve_together(series, names, threads, progress)
             opened, joint = partial(together.open_share, whole), partial(together.open_joint, whole)
             fits = replace(_as_fits(series, ledger), shared=names, _open=opened, _joint=joint)
+            if whole is None and (causes := _pole_notes(series, ledger)):
+                raise InputError(causes[0])
         else:
             fits = _as_fits(series, solve_batch(series, threads, progress))
         if not callable(model) or series.specified.model.opaque or _is_true(stated, series, fits):
@@ -246,7 +248,7 @@ def _open(series: Series, fits: Fits, number: int) -> Fit:
     if not same or estimate.n != n or code > Status.CONSTANT:
         raise InputError(
             f"The data of this series, whose status was {STATUS_NAMES[code]!r}, have changed "
-            "since the batch was fitted. A batch does not copy its data: fit it again, or give it "
-            "a copy."
+            f"since the batch was fitted{', or its function has' * problem.model.opaque}. A batch "
+            "does not copy its data: fit it again, or give it a copy."
         )
     return Fit(polished)

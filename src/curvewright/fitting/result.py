@@ -84,6 +84,7 @@ class Fit(Shown):
 
     def __init__(self, estimate: Estimate) -> None:
         object.__setattr__(self, "_estimate", estimate)
+        estimate.settle()
 
     def __setattr__(self, name: str, _: object) -> NoReturn:
         raise AttributeError(f"A fit cannot be changed, so {name} cannot be set.")

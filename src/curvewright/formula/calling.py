@@ -5,14 +5,18 @@ from __future__ import annotations
 import linecache
 import sys
 import traceback
+import weakref
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from types import FrameType
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
 from curvewright.errors import InputError
+
+if TYPE_CHECKING:
+    from curvewright.formula.all_rows import AllRows
 
 _LIBRARIES = ("curvewright", "numpy", "scipy", "pandas")
 
@@ -58,19 +62,29 @@ class Calling(NamedTuple):
 
 class Opaque(str):
     """The `op` of a node that stands for a whole function, which the `obstacle` kept from being
-    traced. It prints as the function's name, and equals only itself."""
+    traced. It prints as the function's name, and equals only itself. Caches of expressions
+    outlive a fit, so the reference to its `rows` is weak."""
 
     calling: Calling
     obstacle: str
+    _rows: Callable[[], AllRows | None]
 
-    def __new__(cls, calling: Calling, obstacle: str) -> Self:
+    def __new__(cls, calling: Calling, obstacle: str, rows: AllRows | None = None) -> Self:
         name = getattr(getattr(calling.function, "func", calling.function), "__name__", "")
         op = super().__new__(cls, name if name.isidentifier() else "f")
         op.calling, op.obstacle = calling, obstacle
+        op._rows = (lambda: None) if rows is None else weakref.ref(rows)
         return op
 
+    @property
+    def rows(self) -> AllRows | None:
+        return self._rows()
+
+    def at(self, values: Mapping[str, Any], count: int) -> np.ndarray:
+        return (self.rows or self.calling).at(values, count)
+
     def __reduce__(self) -> tuple[Any, ...]:
-        return Opaque, (self.calling, self.obstacle)
+        return Opaque, (self.calling, self.obstacle, self.rows)
 
     def __eq__(self, other: object) -> bool:
         return self is other

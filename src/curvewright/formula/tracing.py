@@ -15,11 +15,13 @@ import numpy as np
 
 from curvewright.formula.calling import Calling, Matrix, user_frames, user_line
 from curvewright.formula.evaluate import evaluate
-from curvewright.formula.graph import ONE, ZERO, Node, apply, number, symbol
+from curvewright.formula.graph import COMPARISONS, LOGIC, ONE, ZERO, Node, apply, number, symbol
 from curvewright.formula.numpy_rules import ARRAY_FUNCTIONS, ufunc_rule
 from curvewright.formula.parser import MAX_OPERATIONS
 
 _NEUTRAL = {"+": ZERO, "*": ONE}
+_TRUTHS, _KEEP_TRUTH = {*COMPARISONS, *LOGIC}, {"+", "*", "min", "max", "abs"}
+_SWITCHES = {*COMPARISONS, "min", "max", "abs", "sign", "floor", "ceil", "where"}
 
 
 class Untraceable(Exception):
@@ -31,20 +33,25 @@ class Trace:
 
     `values` holds every argument by name, and gains the arrays of `count` rows that the function
     took from elsewhere; `captured` names those. `sized` is whether `count` mattered to it.
+    `switches` are whatever it compared or clipped, be that in the expression or not.
     """
 
     expression: Node = ZERO
     obstacle: str | None = None
     converted: str | None = None  # the line that made an array of a stand-in
     captured: tuple[str, ...] = ()
-    closed = sized = masked = False
+    closed = sized = masked = counted = False
     operations = 0
 
     def __init__(self, calling: Calling, values: dict[str, Any], count: int) -> None:
         self.values, self.count = values, count
+        self.switches: list[Node] = []
         stand_ins = {name: Traced(self, symbol(name)) for name in values}
         try:
             self.expression = self.node(calling.call(stand_ins, TracedMatrix))
+            used = self.expression.names.difference(self.captured)
+            if self.counted and self.captured and not any(np.ndim(values[name]) for name in used):
+                self.refuse("it goes by the rows' positions, and not by their values")
         except Exception as error:  # if the fault is the function's own, a real call shows it
             self.obstacle = self.obstacle or f"it needs real numbers{user_line(error)}"
         finally:
@@ -86,17 +93,30 @@ class Trace:
         self.values[name], self.captured = array.astype(float), (*self.captured, name)
         return name
 
-    def result(self, node: Node) -> Traced:
+    def result(self, node: Node, *operands: Any) -> Traced:
+        """NumPy adds two arrays of truths as `or`, so the graph must too."""
+        is_truth = node.op in _TRUTHS or (node.op in _KEEP_TRUTH and _are_truths(operands))
+        if is_truth and node.op == "+":
+            node = apply("or", *node.args)
+        if node.op in _SWITCHES:
+            self.switches.append(node)
         self.operations += 1
         if self.operations > MAX_OPERATIONS:
             self.refuse(f"it takes over {MAX_OPERATIONS:,} operations")
-        return Traced(self, node)
+        return Traced(self, node, is_truth)
 
     def length(self) -> int:
         if self.masked:
             self.refuse("it counts a selection of the rows")
-        self.sized = True
+        self.sized = self.counted = True
         return self.count
+
+
+def _are_truths(operands: tuple[Any, ...]) -> bool:
+    return bool(operands) and all(
+        each.is_truth if type(each) is Traced else np.asarray(each).dtype == bool
+        for each in operands
+    )
 
 
 def _through(ufunc: np.ufunc, reflected: bool = False) -> Callable[..., Any]:
@@ -113,8 +133,10 @@ def _operator(op: str, ufunc: np.ufunc, reflected: bool = False) -> Callable[[Tr
             return ufunc(other, self.real()) if reflected else ufunc(self.real(), other)
         left, right = self.node, trace.node(other)
         if left is neutral or right is neutral:
-            return trace.result(right if left is neutral else left)
-        return trace.result(apply(op, right, left) if reflected else apply(op, left, right))
+            return Traced(trace, right if left is neutral else left, _are_truths((self, other)))
+        return trace.result(
+            apply(op, right, left) if reflected else apply(op, left, right), self, other
+        )
 
     return method
 
@@ -127,12 +149,12 @@ class Traced:
     """Stands for a parameter, a column, or what is computed from them. One that the function
     keeps after the trace acts as the numbers that it stood for, so that later calls still work."""
 
-    __slots__ = ("node", "trace")
+    __slots__ = ("is_truth", "node", "trace")
     __pandas_priority__ = 10_000  # a Series leaves the arithmetic to us
     dtype = np.dtype(float)
 
-    def __init__(self, trace: Trace, node: Node) -> None:
-        self.trace, self.node = trace, node
+    def __init__(self, trace: Trace, node: Node, is_truth: bool = False) -> None:
+        self.trace, self.node, self.is_truth = trace, node, is_truth
 
     def real(self) -> Any:
         return evaluate(self.node, self.trace.values)
@@ -165,7 +187,7 @@ class Traced:
         in_place = len(options) == 1 and options.get("out", [None])[0] is args[0]
         if rule is None or (options and not in_place):
             trace.refuse(f"it calls {ufunc.__name__}" + f".{method}" * (method != "__call__"))
-        return trace.result(rule(*map(trace.node, args)))
+        return trace.result(rule(*map(trace.node, args)), *args)
 
     def __array_function__(
         self, function: Callable[..., Any], _: Any, args: Any, options: Mapping[str, Any]
@@ -230,7 +252,7 @@ class Traced:
         if self.trace.closed:
             return self.real()[rows]
         self._condition(rows)
-        return Traced(self.trace, self.node)
+        return Traced(self.trace, self.node, self.is_truth)
 
     def __setitem__(self, rows: Any, value: Any) -> None:
         condition, new = self._condition(rows), self.trace.node(value)

@@ -84,7 +84,7 @@ def _resampled(estimate: Estimate, resamples: int, seed: int) -> tuple[np.ndarra
             exposure = 1.0 if roots is None else roots**2
             noise = random.poisson(np.maximum(fitted, 0) * exposure, noise.shape) / exposure
         if program.opaque:
-            series = (Points(program, problem.columns, givens, y, roots) for y in noise)
+            series = (Points(program, problem.columns, givens, y, roots, poisson) for y in noise)
             tables = [descend(points, start[None], bounds, plan).table for points in series]
             outcome = Outcome(np.vstack(tables), program.size)
         else:

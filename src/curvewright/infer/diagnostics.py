@@ -10,6 +10,7 @@ import math
 import numpy as np
 
 from curvewright.engine.points import BLOCK
+from curvewright.formula.all_rows import FunctionChanged
 from curvewright.infer.reference import is_exact, obstacles, obstacles_to_testing
 from curvewright.notes import Note
 from curvewright.problem.estimate import Estimate
@@ -96,7 +97,10 @@ def _resistant_diagnostics(estimate: Estimate) -> Table:
 
 
 def fit_notes(estimate: Estimate) -> tuple[Note, ...]:
-    return (*estimate.notes, *twin_notes(estimate), *residual_notes(estimate))
+    try:
+        return (*estimate.notes, *twin_notes(estimate), *residual_notes(estimate))
+    except FunctionChanged as error:
+        return (*estimate.notes, Note("function_changed", str(error)))
 
 
 def residual_notes(estimate: Estimate) -> list[Note]:

@@ -88,6 +88,13 @@ class Estimate:
             return np.empty(0, int)
         return np.asarray(self.rows[criterion.marked])
 
+    def settle(self) -> None:
+        """A function may read something that changes later, so its values are taken now."""
+        if (rows := self.problem.model.all_rows) is not None and rows.fitted is None:
+            self.curve_values  # noqa: B018 - which keeps them
+            with np.errstate(all="ignore"):
+                rows.settle({name: np.float64(value) for name, value in self.params.items()})
+
     def require_data(self) -> None:
         if not len(self.problem.y):
             raise InputError("This needs the data, but the fit was saved without them.")

@@ -12,7 +12,7 @@ import numpy as np
 from curvewright.errors import InputError
 from curvewright.formula.calling import Matrix, Opaque
 from curvewright.formula.evaluate import evaluate
-from curvewright.formula.graph import Node, apply, symbol
+from curvewright.formula.graph import Node, apply, symbol, walk
 from curvewright.formula.tracing import Trace
 from curvewright.problem.choices import checked_choices
 from curvewright.problem.model import Model
@@ -23,6 +23,7 @@ from curvewright.tables.numbers import to_numbers
 
 _MOST_CHECKED = 4_096  # rows, where the function does not depend on their number
 _SAME = 1e-9  # of the curve's size; the graph spells a few functions in its own way
+_FAR, _FAR_SAME = np.geomspace(1e-3, 1e6, 128), 1e-6  # spans from the data; of each value there
 
 
 class Reading:
@@ -72,18 +73,50 @@ class Reading:
         step = 1 if trace.sized else 1 + count // _MOST_CHECKED
         values = {n: v[::step] if type(v) is np.ndarray else v for n, v in given.items()}
         values |= {name: np.float64(value) for name, value in parameters.items()}
+        count = len(range(0, count, step))
         with np.errstate(all="ignore"):
-            real = self.arguments.calling.at(values, len(range(0, count, step)))
-            drawn = evaluate(trace.expression, values)
-            if (real == drawn).all():
-                return True
-            size = abs(real[np.isfinite(real)]).max(initial=0)
-            if np.isclose(drawn, real, rtol=0, atol=_SAME * size, equal_nan=True).all():
+            if self._agrees(values, count) and (trace.sized or self._agrees_beyond(values)):
                 return True
         cause = "so it keeps state, changes an array in place or tests its arguments' types"
         cause = f"which lost sight of an array{trace.converted}" if trace.converted else cause
         self._take_whole(f"a real call gives other values than the trace, {cause}")
         return False
+
+    def _agrees(self, values: Mapping[str, Any], count: int) -> bool:
+        real = self.arguments.calling.at(values, count)
+        drawn = evaluate(self.trace.expression, values)
+        if (real == drawn).all():
+            return True
+        size = abs(real[np.isfinite(real)]).max(initial=0)
+        return bool(np.isclose(drawn, real, rtol=0, atol=_SAME * size, equal_nan=True).all())
+
+    def _agrees_beyond(self, values: Mapping[str, Any]) -> bool:
+        """An edit that the trace missed can hide behind a condition that no row meets. So the
+        check goes on far outside the data, and on both sides of every threshold."""
+        expression = self.trace.expression
+        if not self.trace.switches or not self.arguments.columns:
+            return True
+        numbers = [node.value for node in walk(*self.trace.switches) if node.op == "number"]
+        marks = np.unique([0, *numbers, *(v for v in values.values() if not np.ndim(v))])
+        marks = np.concatenate([marks * 0.999, marks * 1.001, (marks[1:] + marks[:-1]) / 2])
+        count = 4 * (len(_FAR) + len(marks))
+        probes, random = dict(values), np.random.default_rng(0)
+        for name, column in values.items():
+            if np.ndim(column):
+                low, high = np.fmin.reduce(column), np.fmax.reduce(column)
+                away = (high - low or 1.0) * _FAR
+                places = np.concatenate([low - away, high + away, marks, -marks])
+                probes[name] = random.permutation(
+                    np.append(places, random.choice(column, len(places)))
+                )
+        try:
+            real = self.arguments.calling.at(probes, count)
+        except Exception:  # it may refuse such places, as it would a prediction there
+            return True
+        drawn = evaluate(expression, probes) + np.zeros(count)
+        usual = np.isfinite(real) & np.isfinite(drawn)
+        size = np.quantile(abs(real[usual]), 0.25) if usual.any() else 0.0
+        return bool(np.allclose(drawn[usual], real[usual], rtol=_FAR_SAME, atol=_FAR_SAME * size))
 
 
 class ReadOnce:

@@ -45,7 +45,6 @@ def checked_loss(given: Any, model: Model, weighting: Weighting, has_x_sigma: bo
     if has_x_sigma:
         model.require_formula("sigma_x")
     if loss == "poisson":
-        model.require_formula("The Poisson loss")
         if weighting.known or weighting.follows_fit:
             raise InputError(
                 "Under the Poisson loss the curve itself sets the noise, so leave out "

@@ -13,6 +13,7 @@ from curvewright.catalogue.names import find_family, unknown_name
 from curvewright.errors import InputError, listing
 from curvewright.formula import graph
 from curvewright.formula.algebra import linear_parameters, solve_for
+from curvewright.formula.all_rows import AllRows
 from curvewright.formula.calling import Matrix, Opaque
 from curvewright.formula.graph import Node, apply, names_in_order, symbol
 from curvewright.formula.parser import Formula, parse_expression, parse_formula, refuse_oversized
@@ -37,8 +38,9 @@ class Layout(NamedTuple):
 class Model:
     """`columns` maps each name that stands for data to the column that it stands for. A
     straight-line form has the model that it came from as its `original`. A Python function or
-    a named model has `declared` the order of its parameters. A function may take its predictors as one `matrix`. The joint model of
-    several series has a `grouping`."""
+    a named model has `declared` the order of its parameters. A function may take its predictors as
+    one `matrix`, and if it could not be traced it is tied to `all_rows` of its series. The joint
+    model of several series has a `grouping`."""
 
     response: Node
     expression: Node
@@ -48,6 +50,7 @@ class Model:
     declared: tuple[str, ...] | None = None
     matrix: Matrix | None = None
     grouping: Grouping | None = None
+    all_rows: AllRows | None = None
     _layouts: dict[tuple[str, ...], Layout] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:

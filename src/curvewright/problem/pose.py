@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from curvewright.errors import InputError, listing
+from curvewright.formula.all_rows import PLACE
 from curvewright.formula.evaluate import evaluate
 from curvewright.formula.graph import Node
 from curvewright.formula.printing import number_text, to_text
 from curvewright.notes import Note
+from curvewright.problem.binding import bound
 from curvewright.problem.choices import Choices, checked_choices
 from curvewright.problem.functions import Reading, read_function
 from curvewright.problem.losses import checked_loss, in_units_of, x_sigmas
@@ -17,7 +19,7 @@ from curvewright.problem.model import Model, model_for, read_formula
 from curvewright.problem.needs import Needs
 from curvewright.problem.problem import Problem, Rows, Weighting
 from curvewright.problem.sizes import LARGEST, RANGE, SMALLEST, refuse_extreme
-from curvewright.problem.source import Selection, Source, Wanted, without_gaps
+from curvewright.problem.source import Selection, Source, Wanted, unmasked, without_gaps
 from curvewright.problem.units import response_unit
 
 Stated = str | Callable[..., Any] | Reading  # a model as it is given
@@ -48,7 +50,18 @@ class Specification(NamedTuple):
 
 def pose(stated: Stated, source: Source, *, where: Any = None, **options: Any) -> Problem:
     specified = specify(stated, source, **options)
-    return assemble(specified, source.select(specified.wanted, where, specified.model.columns))
+    return assemble(specified, selected(specified, source, where))
+
+
+def selected(specified: Specification, source: Source, where: Any) -> Selection:
+    """A function that could not be traced may need the rows that `where` leaves out."""
+    model = specified.model
+    chosen = source.select(specified.wanted, where, model.columns)
+    if not model.opaque or where is None:
+        return chosen
+    return source.with_masked_rows(
+        chosen, {name: specified.wanted[name] for name in model.predictors}
+    )
 
 
 def specify(
@@ -115,7 +128,12 @@ def x_noise_key(predictor: str) -> str:
 def assemble(specified: Specification, selection: Selection, *, alone: bool = True) -> Problem:
     """`selection` is used up. A series that is not fitted `alone` may have very few points."""
     model, choices, weighting, count_formula, wanted, units, loss, x_noise = specified
-    selection = without_gaps(selection, wanted)
+    if binds := model.opaque and not model.grouping:
+        selection.columns[PLACE] = np.arange(
+            len(selection.columns[next(iter(model.columns))]) + 0.0
+        )
+    every = selection
+    selection = without_gaps(unmasked(selection), wanted)
     if NOISE in wanted or (weighting.formula is not None and not weighting.follows_fit):
         role = "sigma" if weighting.known else "weights"
         selection = _checked(selection, NOISE, weighting.formula, role)
@@ -143,7 +161,7 @@ def assemble(specified: Specification, selection: Selection, *, alone: bool = Tr
     refuse_extreme("The response", problem.y)
     if alone:
         _refuse_too_few(problem)
-    return problem
+    return bound(problem, every.columns, every.rows) if binds and len(problem.y) else problem
 
 
 def _checked(selection: Selection, key: str, formula: Node | None, role: str) -> Selection:

@@ -91,7 +91,10 @@ def new_points(
     except ValueError:
         shapes = listing(f"{name} {array.shape}" for name, array in arrays.items())
         raise InputError(f"The predictors do not have matching shapes: {shapes}.") from None
-    return NewPoints({n: np.broadcast_to(a, shape).ravel() for n, a in arrays.items()}, shape)
+    flat = {name: np.broadcast_to(array, shape).ravel() for name, array in arrays.items()}
+    if model.all_rows is not None:
+        model.all_rows.refuse_unanswerable(flat)
+    return NewPoints(flat, shape)
 
 
 def _matches(problem: Problem, frame: Frame, extra: Iterable[str]) -> dict[str, str]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from curvewright.engine.opaque import OpaqueProgram
 from curvewright.engine.points import Points
 from curvewright.engine.program import Program, program_for
 from curvewright.formula.limits import with_limits
@@ -42,6 +43,8 @@ class Curve(NamedTuple):
 
         if not count:
             return np.empty((1 + partials * len(self.theta), 0))
+        if isinstance(self.program, OpaqueProgram):
+            self.program.refuse_if_changed()
         program, result = self.program, rows(self.program)
         if limits and not program.opaque and (undefined := np.isnan(result[0])).any():
             known = dict(

@@ -53,6 +53,10 @@ def solve_weighted(problem: Problem, weights: np.ndarray | None) -> Solution:
     if problem.model.opaque:  # it may not bear a moved origin
         with strict_solvers():
             solution = _attempt(problem, weights)
+            if solution and (rows := problem.model.all_rows) and not rows.fitted:
+                reached = dict(zip(problem.layout.free, solution.theta, strict=True))
+                if rows.learn({**problem.fixed, **reached}, last=True):
+                    solution = _attempt(problem, weights)
         return solution or _refuse_function(problem)
     solution = _attempt(problem, weights)
     if solution is None or is_doubtful(solution, searched=not problem.start):

@@ -21,6 +21,7 @@ from curvewright.tables.numbers import to_numbers
 
 Wanted = dict[str, tuple[str, Any]]  # by key: the label for messages, and the values
 UNDECIDED = "`undecided`"  # a column that is NaN where the condition itself misses a value
+MASKED = "`masked`"  # a column that is 1 in rows that the condition leaves out, where they are kept
 
 
 class Selection(NamedTuple):
@@ -100,6 +101,27 @@ class Source:
         if where is not None and unknown.any():
             selection.columns[UNDECIDED] = np.where(unknown[chosen | unknown], np.nan, 0.0)
         return selection
+
+    def with_masked_rows(self, chosen: Selection, predictors: Wanted) -> Selection:
+        """The rows that were not `chosen` are put back, with their predictors alone, if those are
+        numbers. Times are counted as in the chosen rows."""
+        count = len(as_array(*next(iter(predictors.values()))[::-1]))
+        columns = {key: np.full(count, np.nan) for key in chosen.columns}
+        try:
+            for key, (label, values) in predictors.items():
+                array, clock = as_array(values, label), chosen.clocks.get(key)
+                columns[key][:] = to_numbers(array, label, self.frame.place, clock)[0]
+        except InputError:
+            return chosen
+        columns[MASKED] = np.ones(count)
+        for key, column in {**chosen.columns, MASKED: 0.0}.items():
+            columns[key][chosen.rows.positions] = column
+        return chosen._replace(columns=columns, rows=Rows(None, self.lines, self.frame.line_word))
+
+
+def unmasked(selection: Selection) -> Selection:
+    masked = selection.columns.pop(MASKED, None)
+    return selection if masked is None else selection.keeping(masked == 0)
 
 
 def _copy(numbers: np.ndarray) -> np.ndarray:

@@ -68,6 +68,8 @@ def judge_in_place(task: Task, factor: Factor, weights: np.ndarray | None) -> So
         adrift, unsettled = _drifting(task, factor, suspects, cut)
         adrift = adrift & ~jumps
         stationary = stationary or _is_stationary(points, factor, cut)
+    if points.program.opaque and lacks_rank and factor.sse > task.sst > 0:
+        stationary = False  # a plateau, on which drawn points can all lie too
     if (stopped := is_at_edge(factor.theta) & ~factor.held).any():
         adrift, unsettled = adrift | stopped, np.ones(len(names), bool)
     unfelt = factor.unfelt(cut).any(axis=1)

@@ -1,8 +1,8 @@
 """Of the parameter sets that draw one curve, the plain one, or the one nearest to a start.
 
 Changes are proposed from the formula's anatomy: signs, whole turns of a phase, aliases of a
-frequency, the order of like terms, the sides of a difference. None is assumed to be harmless. It is taken only if, with the
-linear parameters solved for again, it leaves the sum of squares as it was.
+frequency, the order of like terms, the sides of a difference. None is assumed to be harmless. It is
+taken only if, with the linear parameters solved for again, it leaves the sum of squares as it was.
 """
 
 import math

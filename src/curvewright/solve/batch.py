@@ -9,9 +9,9 @@ import numpy as np
 from curvewright.engine.compiler import Kernel, compile_function
 from curvewright.engine.ir import Code
 from curvewright.engine.lockstep import Lockstep
-from curvewright.engine.opaque import PythonPasses
 from curvewright.engine.points import LONG, Points
 from curvewright.engine.program import Program
+from curvewright.engine.python_pass import PythonPasses
 from curvewright.engine.record import address
 from curvewright.engine.shared_pass import SharedPasses
 from curvewright.engine.stack import Stack, aligned, group_stride, interleaved, separated

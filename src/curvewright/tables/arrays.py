@@ -9,6 +9,7 @@ import numpy as np
 
 from curvewright.errors import InputError
 from curvewright.tables.quantities import magnitudes, unlabelled
+from curvewright.tables.times import time_array
 
 _MISSING_TYPES = frozenset({"NoneType", "NAType", "NaTType", "MaskedConstant"})
 
@@ -45,8 +46,9 @@ def _unwrapped(values: Any, name: str) -> np.ndarray:
         array = np.asarray(values)
     except ValueError:
         raise _nested(name) from None
-    if array.dtype.kind in "US" and isinstance(values, list | tuple):
-        return np.array(values, dtype=object)  # or NumPy would spell a NaN among text as "nan"
+    if array.dtype.kind in "USm" and isinstance(values, list | tuple):
+        # Or NumPy would spell a NaN among text as "nan", and 2.1 would make 0 of a NaT.
+        return np.array(values, dtype=object)
     return array
 
 
@@ -105,7 +107,7 @@ def _narrowed(objects: np.ndarray, name: str) -> np.ndarray:
     if all(issubclass(k, dt.date | np.datetime64) or k.__name__ == "Period" for k in kinds):
         return np.array([_moment(item) for item in items])
     if all(issubclass(kind, dt.timedelta | dt.time | np.timedelta64) for kind in kinds):
-        return np.array([_duration(item) for item in items])
+        return time_array([None if item is None else _duration(item) for item in items], "m")
     return np.fromiter(items, object, len(items))
 
 
@@ -144,8 +146,6 @@ def _moment(item: Any) -> Any:
 
 
 def _duration(item: Any) -> Any:
-    if item is None:
-        return np.timedelta64("NaT", "s")
     if hasattr(item, "to_timedelta64"):
         return item.to_timedelta64()
     if isinstance(item, dt.time):

@@ -14,7 +14,7 @@ from curvewright.batch.run import Run
 from curvewright.batch.series import Series
 from curvewright.batch.shared.blocks import Blocks
 from curvewright.batch.shared.starts import Scouting, is_plain
-from curvewright.batch.shared.team import Point, Team, better_of, values_of
+from curvewright.batch.shared.team import Point, Team, better_of
 from curvewright.batch.solving import solve_batch
 from curvewright.catalogue.families import MAX_PARAMETERS
 from curvewright.errors import InputError, listing, suggestion
@@ -268,7 +268,7 @@ def _on_poles(team: Team, point: Point) -> np.ndarray:
     point, steady = team.steadied(point, _STEPS)
 
     def work(chunk: Chunk, places: np.ndarray) -> np.ndarray:
-        fitted = values_of(chunk, point.theta[places])
+        fitted = chunk.values(point.theta[places])
         return np.asarray(
             rows_on_pole(chunk.problem, fitted, steady[places], chunk.used).any(axis=1)
         )

@@ -14,7 +14,6 @@ from curvewright.batch.chunk import Chunk
 from curvewright.batch.run import Run
 from curvewright.batch.shared.blocks import Blocks
 from curvewright.criteria.poisson import stand_in
-from curvewright.engine.points import Points
 from curvewright.engine.threads import run_all
 from curvewright.solve.batch import SCORE, Outcome, Plan, descend, descend_stack, score_stack
 from curvewright.solve.levenberg import Field, Stop, Wants
@@ -204,9 +203,7 @@ class Team:
         def reweigh(chunk: Chunk, places: np.ndarray) -> np.ndarray:
             problem, old = chunk.problem, chunk.weights
             assert old is not None
-            ratio = (
-                problem.weighting_at(problem.columns, values_of(chunk, point.theta[places])) / old
-            )
+            ratio = problem.weighting_at(problem.columns, chunk.values(point.theta[places])) / old
             ratio = ratio if chunk.used is None else np.where(chunk.used, ratio, 1)
             possible: Any = ((ratio > 0) & (ratio < math.inf)).all(axis=1)
             chunk.weigh(old * np.where(possible[:, None], ratio, 1) ** pace)
@@ -235,25 +232,12 @@ def _squares_of_y(chunk: Chunk, _: np.ndarray) -> np.ndarray:
     return np.asarray(np.einsum("ij,ij->i", y, y))
 
 
-def _alone(chunk: Chunk, k: int) -> tuple[Points, Any]:
-    """One series of a function that could not be traced, and the rows that it uses."""
-    problem, rows = chunk.problem, slice(None) if chunk.used is None else chunk.used[k]
-
-    def own(array: np.ndarray) -> np.ndarray:
-        return np.broadcast_to(array, problem.y.shape)[k, rows]
-
-    columns = {name: own(column) for name, column in problem.columns.items()}
-    givens = chunk.givens[k] if chunk.givens.ndim == 2 else chunk.givens
-    roots = None if chunk.roots is None else own(chunk.roots)
-    return Points(chunk.form.program, columns, givens.tolist(), own(problem.y), roots), rows
-
-
 def _each_alone(chunk: Chunk, starts: np.ndarray, bounds: np.ndarray, plan: Plan) -> np.ndarray:
     """By series, start and field."""
     count = len(chunk.sst)
     starts, bounds = (np.broadcast_to(a, (count, *a.shape[-2:])) for a in (starts, bounds))
     return np.array(
-        [descend(_alone(chunk, k)[0], starts[k], bounds[k], plan).table for k in range(count)]
+        [descend(chunk.alone(k)[0], starts[k], bounds[k], plan).table for k in range(count)]
     )
 
 
@@ -267,13 +251,3 @@ def _scores(chunk: Chunk, starts: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     if chunk.form.program.opaque:
         return _each_alone(chunk, starts, bounds, SCORE)[..., Field.SSE]
     return score_stack(chunk.stack, starts, bounds, many=chunk.form.many)
-
-
-def values_of(chunk: Chunk, theta: np.ndarray) -> np.ndarray:
-    if not chunk.form.program.opaque:
-        return chunk.values(theta)
-    values = np.ones(chunk.problem.y.shape)
-    for k, own in enumerate(theta):
-        points, rows = _alone(chunk, k)
-        values[k, rows] = points.values(own)
-    return values

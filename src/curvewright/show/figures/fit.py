@@ -1,7 +1,8 @@
 """The figure of a fit, or of several fits on common axes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any, Literal
 
 import numpy as np
@@ -88,6 +89,8 @@ def abscissa(estimate: Estimate) -> str | None:
     names = _predictors(problem)
     if problem.model.is_wide:  # it has no one curve to ask
         return None
+    if (rows := problem.model.all_rows) and rows.linked and rows.fitted:
+        return names[0] if rows.as_curve(rows.fitted.values) else None
     if len(names) < 2:
         return names[0] if names else None
     counts = {name: len(np.unique(problem.columns[name])) for name in names}
@@ -141,11 +144,26 @@ def _with_curve(
         table = predict(estimate, {along: x, **held}, interval, level, None, None)
         return np.array([table["lower"], table["upper"]])
 
+    if (rows := estimate.problem.model.all_rows) and rows.linked:
+        places = np.unique(rows.columns[along][rows.given])
+        curve, band = (_joined(each, places) for each in (curve, band))  # type: ignore[assignment]
     return replace(
         one, curve=curve, band=band if interval else None,
         hints=estimate.solution.theta[:200],  # a peak's centre is mostly a parameter
         curve_label="fit", band_label=f"{100 * level:g}% {interval} band",
     )  # fmt: skip
+
+
+def _joined(
+    values: Callable[[np.ndarray], np.ndarray], places: np.ndarray
+) -> Callable[[np.ndarray], np.ndarray]:
+    """Straight from place to place, for a function that may be known only in its rows."""
+    known = cache(lambda: values(places))
+
+    def joined(x: np.ndarray) -> np.ndarray:
+        return np.apply_along_axis(lambda y: np.interp(x, places, y, np.nan, np.nan), -1, known())
+
+    return joined
 
 
 def _predictors(problem: Problem) -> list[str]:
