@@ -22,8 +22,10 @@ class Suspects:
 
     def __init__(self, run: Run, which: Which, pilot: np.ndarray, sidelobe: float) -> None:
         self.run, self.ledger, self.pilot = run, run.ledger, pilot
-        # A wrong wave leaves this share of its own gain, so a fit that leaves less is right.
-        self.aliased, self.least_left = sidelobe > ALIAS, 1 / max(sidelobe, 0.5) - 1
+        # A wrong wave leaves this share of its own gain, so a fit that leaves less is right. The
+        # sidelobe only roughly bounds what an alias explains, hence the margin.
+        self.aliased = sidelobe > ALIAS
+        self.least_left = (1 / sidelobe - 1) / 4 if self.aliased else 1.0
         ends = (which.start, which.stop) if isinstance(which, slice) else (which[0], which[-1] + 1)
         self.first = ends[0]
         self.pattern, self.stake, self.evidence = np.zeros((3, ends[1] - ends[0]), np.float32)

@@ -28,7 +28,7 @@ _GLANCES, _DESCENTS = 4, 2  # by each ranking; and from the best of those
 _MOST_ROUNDS = 14
 _MOST_ROWS = 4_000
 _MOST_SWAPPED = 8
-_DECADES = 12  # on either side of 1
+_DECADES = (6, 14, 30)  # on either side of 1; SI units put molecules and stars far out
 _STRAIGHT = 1e-9
 
 
@@ -183,7 +183,7 @@ class BlindRounds(Leaders):
             x + widths / 100, x + widths * random.uniform(-0.1, 0.1, shape),
             widths, 1 / widths, plain, plain, np.where(plain < 1, random.choice(y, shape), heights),
             widths ** random.choice([-1, -1, 1], shape) * heights ** random.choice([-1, 1], shape),
-            10 ** random.uniform(-_DECADES, _DECADES, shape), 10 ** random.uniform(-6, 6, shape),
+            *(10 ** random.uniform(-reach, reach, shape) for reach in _DECADES),
             np.choose(random.integers(3, size=shape), [rates, cycles, 1 / cycles]),
         ]  # fmt: skip
         draws = np.choose(random.integers(len(kinds), size=shape), kinds)

@@ -80,5 +80,8 @@ class Spacing:
             for one, other in self.task.anatomy.products
             if one in shares and other in shares and shares[one][0] == shares[other][0]
         ]
-        singles = [share for _, share in shares.values()]
-        return Speeds(*np.fmax.reduce([np.zeros((2, len(thetas))), *singles, *sums]))
+        # A harmonic is no alias while its fundamental is none.
+        slowest: dict[str | None, np.ndarray] = {}
+        for wave, (_, share) in shares.items():
+            slowest[wave.frequency] = np.fmin(share, slowest.get(wave.frequency, share))
+        return Speeds(*np.fmax.reduce([np.zeros((2, len(thetas))), *slowest.values(), *sums]))
