@@ -46,10 +46,11 @@ class Aiming:
         return np.stack(starts or [left.theta], axis=1)
 
     def _placed(self, left: Residuals, examples: np.ndarray) -> Iterator[np.ndarray]:
+        features = left.features() if self.terms else []
         for term in self.terms:
             placed = [j for j in term if j in self.centres]
             along = frozenset().union(*(self.centres[j].names for j in placed))
-            fitting = [f for f in left.features if f.place.keys() == along - self.anatomy.unknowns]
+            fitting = [f for f in features if f.place.keys() == along - self.anatomy.unknowns]
             for feature in fitting[:1]:
                 for example in examples:
                     start = left.theta.copy()

@@ -4,7 +4,6 @@ A gain is a share of the series' own sum of squares, so that no series counts fo
 noisier.
 """
 
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,12 +50,13 @@ class Residuals:
         likeness = np.einsum("ij,ij->j", residuals[1:], residuals[:-1])
         return np.asarray(likeness * np.sqrt(self.chunk.n))
 
-    @cached_property
-    def features(self) -> list[Feature]:
-        found, weighted = [], self.standard * self.roots
-        for names in self.anatomy.views:
-            cells = Cells([self.columns[name] for name in names])
-            sums, weights = cells.summed(weighted), cells.summed(self.roots**2)
+    def features(self, rows: np.ndarray | slice = slice(None)) -> list[Feature]:
+        """Of these series, along each set of predictors that can hold one."""
+        found, roots = [], self.roots[:, rows] if self.roots.shape[1] > 1 else self.roots
+        weighted = self.standard[:, rows] * roots
+        for names in self.anatomy.views if weighted.size else ():
+            cells = Cells([c[rows] if c.ndim > 1 else c for c in map(self.columns.__getitem__, names)])
+            sums, weights = cells.summed(weighted), cells.summed(roots**2)
             gain, middle = strongest_window(sums, weights, len(names))
             found.append(Feature(gain, dict(zip(names, cells.coordinates(middle), strict=True))))
         return found

@@ -37,7 +37,10 @@ class Suspects:
         # The errors of a robust loss or of counts are standard errors already.
         weakest = anatomy.weakest_gain(left.theta, best.errors[part])
         weakest = weakest / (left.sse if self.run.is_plain else dof)
-        gain = np.max([np.zeros(len(dof)), *(feature.gain for feature in left.features)], axis=0)
+        # A fit whose weakest part gains more than all that is left has no rival.
+        gain, beatable = np.zeros(len(dof)), np.flatnonzero(weakest < 1)
+        for feature in left.features(beatable if len(beatable) < len(dof) else slice(None)):
+            gain[beatable] = np.maximum(gain[beatable], feature.gain)
         stake, clearness = gain / weakest, evidence(gain, dof, len(left.standard))
         doubtful = np.flatnonzero(weakest * self.least_left < 1)
         for wave in {wave.carrier: wave for wave in anatomy.waves}.values():

@@ -128,7 +128,7 @@ class _Attempt:
                 return False
             if abs(self.misfit.dot(self.misfit) - sse) <= _SAME * sse:
                 return True
-        return self.reading.confirm(dict(zip(self.names, popt, strict=True)))
+        return self.reading.confirm(dict(zip(self.names, popt, strict=True)), beyond=False)
 
     def result(self, absolute_sigma: bool, full_output: bool) -> tuple[Any, ...] | None:
         """None where SciPy must finish, as it must if the covariance is in doubt."""

@@ -60,9 +60,14 @@ class Reading:
         self.model = self._model(apply(Opaque(calling, obstacle), *map(symbol, names)))
 
     def confirm(
-        self, parameters: Mapping[str, float], columns: Mapping[str, np.ndarray] | None = None
+        self,
+        parameters: Mapping[str, float],
+        columns: Mapping[str, np.ndarray] | None = None,
+        *,
+        beyond: bool = True,
     ) -> bool:
-        """Compare the graph with a real call, on the traced rows or on those of other `columns`.
+        """Compare the graph with a real call, on the traced rows or on those of other `columns`,
+        and `beyond` them.
         If they differ, the model becomes opaque."""
         trace, given, count = self.trace, self.trace.values, self.trace.count
         if columns is not None:
@@ -75,7 +80,8 @@ class Reading:
         values |= {name: np.float64(value) for name, value in parameters.items()}
         count = len(range(0, count, step))
         with np.errstate(all="ignore"):
-            if self._agrees(values, count) and (trace.sized or self._agrees_beyond(values)):
+            is_enough = trace.sized or not (beyond and trace.switches and self.arguments.columns)
+            if self._agrees(values, count) and (is_enough or self._agrees_beyond(values)):
                 return True
         cause = "so it keeps state, changes an array in place or tests its arguments' types"
         cause = f"which lost sight of an array{trace.converted}" if trace.converted else cause
@@ -93,30 +99,29 @@ class Reading:
     def _agrees_beyond(self, values: Mapping[str, Any]) -> bool:
         """An edit that the trace missed can hide behind a condition that no row meets. So the
         check goes on far outside the data, and on both sides of every threshold."""
-        expression = self.trace.expression
-        if not self.trace.switches or not self.arguments.columns:
-            return True
         numbers = [node.value for node in walk(*self.trace.switches) if node.op == "number"]
-        marks = np.unique([0, *numbers, *(v for v in values.values() if not np.ndim(v))])
+        marks = np.sort([0, *numbers, *(v for v in values.values() if type(v) is not np.ndarray)])
         marks = np.concatenate([marks * 0.999, marks * 1.001, (marks[1:] + marks[:-1]) / 2])
-        count = 4 * (len(_FAR) + len(marks))
-        probes, random = dict(values), np.random.default_rng(0)
-        for name, column in values.items():
-            if np.ndim(column):
-                low, high = np.fmin.reduce(column), np.fmax.reduce(column)
-                away = (high - low or 1.0) * _FAR
-                places = np.concatenate([low - away, high + away, marks, -marks])
-                probes[name] = random.permutation(
-                    np.append(places, random.choice(column, len(places)))
-                )
+        count, probes = 2 * (len(_FAR) + len(marks)), dict(values)
+        for k, name in enumerate(self.arguments.columns):
+            low, high = np.fmin.reduce(values[name]), np.fmax.reduce(values[name])
+            away = (high - low or 1.0) * _FAR
+            places = np.concatenate([low - away, high + away, marks, -marks])
+            # Several predictors go out one at a time, while the others take values of the data.
+            if len(self.arguments.columns) > 1:
+                places = np.concatenate([
+                    places if j == k else np.resize(values[name], count)
+                    for j in range(len(self.arguments.columns))
+                ])  # fmt: skip
+            probes[name] = places
         try:
-            real = self.arguments.calling.at(probes, count)
+            real = self.arguments.calling.at(probes, len(places))
         except Exception:  # it may refuse such places, as it would a prediction there
             return True
-        drawn = evaluate(expression, probes) + np.zeros(count)
-        usual = np.isfinite(real) & np.isfinite(drawn)
-        size = np.quantile(abs(real[usual]), 0.25) if usual.any() else 0.0
-        return bool(np.allclose(drawn[usual], real[usual], rtol=_FAR_SAME, atol=_FAR_SAME * size))
+        drawn = evaluate(self.trace.expression, probes)
+        # The first places lie next to the data, and give the curve's size.
+        gaps, size = abs(real - drawn), np.nan_to_num(abs(real[[0, len(_FAR)]])).max()
+        return not ((gaps > _FAR_SAME * (abs(real) + size)) & (gaps < np.inf)).any()
 
 
 class ReadOnce:
@@ -176,7 +181,7 @@ def read_function(
     if not reading.model.opaque:
         begun, limits, held = checked_choices(reading.model, start, bounds, fixed)
         inside = {name: float(np.clip(values[name], *ends)) for name, ends in limits.items()}
-        reading.confirm(inside | begun | held)
+        reading.confirm(inside | begun | held, beyond=False)
     return reading
 
 

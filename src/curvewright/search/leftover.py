@@ -56,26 +56,26 @@ class _Leftover:
         self.weakest = task.anatomy.weakest_gain(best.theta, best.errors) / task.weight_unit
 
     def leads(self) -> Iterator[Lead]:
-        task, waves = self.task, self.waves
-        signal = self.local_features() if self.sampled else None
-        frequencies = {}
-        for carrier, peaks, cycles in waves.unexplained(self.theta, self.sampled, self.dominates):
-            if self.matters(peaks.gains[0], cycles):
-                frequencies[carrier] = peaks.frequencies
-        if frequencies and self.sampled:
-            sinusoids = waves.sinusoids(task.residuals(self.theta), frequencies, _SINUSOIDS)
-            if signal is not None:  # a wave shows in windows too, and a broad feature as a wave
-                yield Lead(self.stand_in(signal), {})
-            signal = sinusoids
-        if signal is not None or frequencies:
-            yield Lead(None if signal is None else self.stand_in(signal), frequencies)
-        if aliases := waves.aliases(self.theta):
+        """A fit whose weakest part gains more than all that is left can only be an alias."""
+        if not self.sse < self.weakest:
+            yield from self.features()
+        if aliases := self.waves.aliases(self.theta, self.sse):
             yield Lead(None, aliases)
 
-    @property
-    def dominates(self) -> bool:
-        """Whether nothing that is left could take the place of any part of the fit."""
-        return bool(self.sse < self.weakest)
+    def features(self) -> Iterator[Lead]:
+        task, waves = self.task, self.waves
+        if self.sampled and (signal := self.local_features()) is not None:
+            yield Lead(self.stand_in(signal), {})
+        frequencies = {
+            carrier: peaks.frequencies
+            for carrier, peaks, cycles in waves.unexplained(self.theta, self.sampled)
+            if self.matters(peaks.gains[0], cycles)
+        }
+        if frequencies and self.sampled:
+            sinusoids = waves.sinusoids(task.residuals(self.theta), frequencies, _SINUSOIDS)
+            yield Lead(self.stand_in(sinusoids), frequencies)
+        elif frequencies:
+            yield Lead(None, frequencies)
 
     def matters(self, gain: np.ndarray, trials: float) -> bool:
         clear = evidence(gain / self.sse, self.dof, trials) > CLEAR

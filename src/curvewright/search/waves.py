@@ -13,6 +13,7 @@ from curvewright.search.sample import for_waves
 from curvewright.search.task import Task
 
 ALIAS = 0.3  # the share of a wave's gain from which another frequency may be the true one
+_NEAR = 0.75  # the classical periodogram gives a gain only roughly
 
 
 def oscillating_part(expression: Node, wave: Wave, values: dict[str, Any]) -> np.ndarray:
@@ -68,23 +69,19 @@ class Waves:
         for carrier, found in frequencies.items():
             self.peaks[carrier][0] = found
 
-    def unexplained(
-        self, theta: np.ndarray, sampled: bool, dominant: bool
-    ) -> Iterator[tuple[Node, Peaks, float]]:
+    def unexplained(self, theta: np.ndarray, sampled: bool) -> Iterator[tuple[Node, Peaks, float]]:
         """The residuals' peaks, and the cycles that were looked through, wherever the search may
-        have missed one. Very long data are spared this if the fit is `dominant`."""
+        have missed one."""
         whole, is_thinned = self.whole, self.dense is not self.whole
-        if not self.periodograms or (is_thinned and dominant):
-            return
         periodograms = self._periodograms(whole, np.inf) if is_thinned else self.periodograms
         for carrier, spectrum in periodograms.items():
             if sampled or spectrum.most_cycles > spectrum.usual_cycles:
                 cycles = spectrum.most_cycles
                 yield carrier, spectrum.peaks(whole.residuals(theta), whole.weights, cycles), cycles
 
-    def aliases(self, theta: np.ndarray) -> dict[Node, np.ndarray]:
+    def aliases(self, theta: np.ndarray, sse: float) -> dict[Node, np.ndarray]:
         """Where a wave may be the alias of a fast one: the peaks of its partial residuals, which
-        are the data less the rest of the fit."""
+        are the data less the rest of the fit. A fit that leaves a small `sse` has few rivals."""
         dense, found = self.dense, dict[Node, list[np.ndarray]]()
         for wave in self.anatomy.waves:
             spectrum = self.periodograms[wave.carrier]
@@ -92,7 +89,7 @@ class Waves:
                 own = oscillating_part(dense.expression, wave, dense.named(theta))
                 signal = dense.residuals(theta) + own
                 frequencies, gains = spectrum.peaks(signal, dense.weights, spectrum.most_cycles)
-                strong = frequencies[gains > ALIAS * gains[0]]
+                strong = frequencies[gains > max(ALIAS * gains[0], _NEAR * gains[0] - 2 * sse)]
                 if (
                     len(strong) > 1
                     and strong.max() * spectrum.span > 2 * np.pi * spectrum.usual_cycles
