@@ -55,7 +55,9 @@ class Residuals:
         found, roots = [], self.roots[:, rows] if self.roots.shape[1] > 1 else self.roots
         weighted = self.standard[:, rows] * roots
         for names in self.anatomy.views if weighted.size else ():
-            cells = Cells([c[rows] if c.ndim > 1 else c for c in map(self.columns.__getitem__, names)])
+            cells = Cells(
+                [c[rows] if c.ndim > 1 else c for c in map(self.columns.__getitem__, names)]
+            )
             sums, weights = cells.summed(weighted), cells.summed(roots**2)
             gain, middle = strongest_window(sums, weights, len(names))
             found.append(Feature(gain, dict(zip(names, cells.coordinates(middle), strict=True))))

@@ -6,12 +6,13 @@ uncorrelated and in units of the residuals.
 """
 
 import math
+from collections.abc import Iterable
 from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 
-from curvewright.criteria.resistant import resistant_starts
+from curvewright.criteria.resistant import resistant_starts, rivals_on_all_rows
 from curvewright.criteria.robust import ordinary_noise
 from curvewright.criteria.stage import Stage, places
 from curvewright.notes import Note
@@ -61,6 +62,14 @@ class Walk:
     def objective(self, residuals: np.ndarray) -> float:
         sizes = abs(residuals)
         return float(sizes.max() if self.is_minimax else np.sum(self.counts * sizes))
+
+    def best(self, starts: Iterable[np.ndarray], otherwise: np.ndarray) -> np.ndarray:
+        """Of these starts' ends. An earlier one is preferred unless a later is clearly better."""
+        ends = [self.descend(start, _ROUGHLY) for start in starts]
+        least = np.fmin.reduce([end.objective for end in ends])
+        return next(
+            (e.theta for e in ends if e.objective <= least * (1 + 10 * _ROUGHLY)), otherwise
+        )
 
     def descend(self, theta: np.ndarray, tolerance: float) -> Reached:
         bounds, whole = self.stage.bounds, slice(0, self.points.count)
@@ -155,10 +164,9 @@ def solve_at_corners(stage: Stage, sample: Stage) -> Solution:
         starts = [*stage.given_start(), theta]
         if not stage.given_start() and not walk.is_minimax:
             starts = list(resistant_starts(sample))
-        trying = Walk(sample)
-        ends = [trying.descend(start, _ROUGHLY) for start in starts]
-        least = np.fmin.reduce([end.objective for end in ends])
-        theta = next((e.theta for e in ends if e.objective <= least * (1 + 10 * _ROUGHLY)), theta)
+        theta = Walk(sample).best(starts, theta)
+        if len(rivals := rivals_on_all_rows(stage, sample, theta)) > 1:
+            theta = walk.best(rivals, theta)
     reached = walk.descend(theta, _FINALLY)
     residuals, notes = walk.residuals(reached.theta), [_NOT_UNIQUE] * (not reached.unique)
     if walk.is_minimax:

@@ -5,9 +5,14 @@ from typing import Self
 
 import numpy as np
 
-from curvewright.criteria.resistant import common_merits, resistant_starts
+from curvewright.criteria.resistant import common_merits, resistant_starts, rivals_on_all_rows
 from curvewright.criteria.reweighting import base_weights, reweigh
-from curvewright.criteria.robust import LOSSES, ordinary_noise, sizes_and_scale, summary
+from curvewright.criteria.robust import (
+    LOSSES,
+    ordinary_noise,
+    sizes_and_scale,
+    summary,
+)
 from curvewright.criteria.stage import Stage, places
 from curvewright.errors import InputError
 from curvewright.notes import Note
@@ -63,6 +68,8 @@ def solve_robust(stage: Stage, sample: Stage) -> Solution:
         theta = starts.best(np.vstack([eased, resistant_starts(sample)[1:]]))
         if is_curved:
             theta = _searched_again(starts, theta)
+    if len(rivals := rivals_on_all_rows(stage, sample, theta)) > 1:
+        theta = _Starts(stage).best(rivals)
     [theta], [settled] = reweigh(_Starts(stage), theta[None], _FINALLY, problem.loss)
     return _concluded(stage, theta, bool(settled))
 

@@ -13,6 +13,8 @@ from curvewright.criteria.stage import Stage
 from curvewright.engine.stack import Stack
 from curvewright.errors import InputError
 from curvewright.problem.solving import solve_weighted, task_for
+from curvewright.search.anatomy import anatomy_of
+from curvewright.search.jumps import edges_of, place_jumps
 from curvewright.search.multistart import drawn_points
 from curvewright.solve.batch import Plan, descend_stack, score_stack
 
@@ -36,6 +38,21 @@ def resistant_starts(stage: Stage) -> np.ndarray:
         tamed = problem.as_squares._replace(y=running_median(problem, 5))
         candidates = np.vstack([candidates, drawn_points(task_for(tamed, stage.weights), _DRAWS)])
     return np.vstack([starts, _from_random_sets(stage, candidates)])
+
+
+def rivals_on_all_rows(stage: Stage, sample: Stage, theta: np.ndarray) -> np.ndarray:
+    """`theta`, which won on the sample, and what may beat it. A sample can drop a narrow feature
+    that least squares on all the rows has kept. And no descent moves a jump, so that is placed on
+    data whose outliers are smoothed away."""
+    problem, rivals = stage.problem, [theta]
+    if problem.layout.linear_count == stage.size:
+        return np.array(rivals)
+    if sample is not stage and not stage.given_start():
+        rivals.append(stage.curve.theta)
+    if edges_of(anatomy_of(problem.model.expression, *problem.layout)):
+        smoothed = problem.as_squares._replace(y=running_median(problem, 5))
+        rivals += [place_jumps(task_for(smoothed, stage.weights), theta), stage.curve.theta]
+    return np.array(rivals)
 
 
 def _from_random_sets(stage: Stage, candidates: np.ndarray) -> np.ndarray:

@@ -114,13 +114,15 @@ def _completed(task: Task, begun: np.ndarray) -> np.ndarray | None:
     pinned = replace(task, bounds=np.where(missing, bounds, begun))
     if not missing[linear_count:].any():
         return pinned.descend(np.nan_to_num(begun)[None], Plan(0, 0.0)).theta[0]
-    released = task.descend(search(pinned, begun).optima, _FOLLOW)
+    if missing[linear_count:].all():
+        return None  # heights alone do not choose among optima
+    # Values that are pinned a little off can hide a faint term, which a free search shows.
+    free = [plainest(task, theta, begun) for theta in search(task).optima[:1]]
+    released = task.descend(np.vstack([search(pinned, begun).optima, *free]), _FOLLOW)
     strayed = (abs(released.theta - begun) > _ABOUT_RIGHT * abs(begun)).any(axis=1)
     sse = np.where(strayed | (released.field(Field.STOP) != Stop.CONVERGED), np.inf, released.sse)
     sse[released.field(Field.INFLATION) == np.inf] = np.inf
-    if missing[linear_count:].all() or not np.isfinite(sse).any():
-        return None  # heights alone do not choose among optima
-    return released.theta[sse.argmin()]
+    return released.theta[sse.argmin()] if np.isfinite(sse).any() else None
 
 
 def _better(earlier: Solution | None, later: Solution | None) -> Solution | None:

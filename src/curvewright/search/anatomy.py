@@ -135,8 +135,10 @@ class Anatomy:
     def weakest_gain(self, theta: np.ndarray, errors: np.ndarray) -> np.ndarray:
         """About what the weakest part of a fit takes off the sum of squares: the least Wald
         statistic of its `sizes`, from `errors` for a noise level of 1. Or 0, where one has none."""
+        if not self.sizes:
+            return np.zeros(theta.shape[:-1])
         wald = (theta[..., self.sizes] / errors[..., self.sizes]) ** 2
-        return np.asarray(np.nan_to_num(wald, posinf=0).min(axis=-1, initial=np.inf))
+        return np.asarray(np.nan_to_num(wald, posinf=0).min(axis=-1))
 
     def varies(self, node: Node) -> bool:
         return not node.names <= self.unknowns

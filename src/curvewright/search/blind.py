@@ -174,7 +174,8 @@ class BlindRounds(Leaders):
         random, shape, y = self.random, (count, self.size), self.points.y
         x = np.array(self.axes)[random.integers(len(self.axes), size=shape), self.rows(shape)]
         spans = random.choice(np.ptp(self.axes, axis=1), shape)
-        widths = spans * 10 ** random.uniform(-2.3, 0.3, shape)
+        narrowest = np.where(random.random(shape) < 0.5, -2, -np.log10(self.whole.points.count))
+        widths = spans * 10 ** random.uniform(np.minimum(narrowest, -2), 0.3, shape)
         plain = 10 ** (0.5 * random.standard_normal(shape))
         heights = plain * (np.ptp(y) or abs(y).max() or 1.0)
         rates = self.spectrum.draw(self.peaks, count * self.size, random).reshape(shape)

@@ -5,7 +5,7 @@ and a wave may be faster than the first search looked. So all the residuals are 
 feature and for a wave. One that stands clear of the noise, or that rivals the weakest part of the
 fit, sends the search back.
 
-Long data go back as a stand-in: rows drawn by their importance to the fit and to that feature,
+The data go back as a stand-in: rows drawn by their importance to the fit and to that feature,
 whose y is the fit plus the denoised residual. With no noise in it, few rows serve for many.
 """
 
@@ -22,6 +22,7 @@ from curvewright.search.task import Task
 from curvewright.search.waves import Waves
 from curvewright.solve.batch import Outcome
 
+_SCANNED = 256  # rows; among fewer, the draws of a search fall near every one
 _STAND_IN_ROWS = 1_000
 CLEAR = 10  # variances above the largest gain that noise is expected to show
 RIVAL = 0.3  # of the weakest part's gain; a window or a sinusoid catches only some of a feature
@@ -43,7 +44,7 @@ def evidence(share: np.ndarray, dof: np.ndarray | int, trials: float) -> np.ndar
 
 def leads(task: Task, waves: Waves, best: Outcome, *, sampled: bool) -> Iterator[Lead]:
     """`best` is on all the rows, with its errors."""
-    if sampled or task.anatomy.waves:
+    if task.points.count >= _SCANNED or task.anatomy.waves:
         yield from _Leftover(task, waves, best, sampled).leads()
 
 
@@ -54,6 +55,8 @@ class _Leftover:
         self.task, self.waves, self.theta, self.sampled = task, waves, best.theta, sampled
         self.sse, self.dof = best.sse / task.weight_unit, task.points.count - len(best.theta)
         self.weakest = task.anatomy.weakest_gain(best.theta, best.errors) / task.weight_unit
+        if task.points.program.opaque:  # its parts are unknown, and another search is dear
+            self.weakest = self.sse
 
     def leads(self) -> Iterator[Lead]:
         """A fit whose weakest part gains more than all that is left can only be an alias."""
@@ -64,7 +67,7 @@ class _Leftover:
 
     def features(self) -> Iterator[Lead]:
         task, waves = self.task, self.waves
-        if self.sampled and (signal := self.local_features()) is not None:
+        if task.points.count >= _SCANNED and (signal := self.local_features()) is not None:
             yield Lead(self.stand_in(signal), {})
         frequencies = {
             carrier: peaks.frequencies

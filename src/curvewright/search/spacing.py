@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from curvewright.formula.derivatives import derivative
 from curvewright.formula.evaluate import evaluate
 from curvewright.search.anatomy import Wave
 from curvewright.search.periodogram import Periodogram
@@ -54,7 +55,9 @@ class Spacing:
             rows = closest[:: 1 + len(closest) // _PAIRS]
             per_cycle = 2 * math.pi * points.gaps[rows] / points.span
             usual, most = per_cycle * points.usual_cycles, per_cycle * points.most_cycles
-            if wave.carrier.args:  # along ln x, close points may be far apart
+            if derivative(
+                wave.carrier, along[0]
+            ).names:  # along ln x, close points may be far apart
                 usual = np.maximum(usual, math.pi)
             if not points.step:
                 most = np.maximum(most, _LEAST_LIMIT)
