@@ -11,7 +11,7 @@ from benchmarks.shapes import problem
 from tests import reference
 from tests.reference import digits
 
-DOUBTS = ("unconfirmed", "too_fast", "residual_pattern")
+DOUBTS = ("unconfirmed", "too_fast", "faster_wave", "residual_pattern")
 
 
 def certified_digits():

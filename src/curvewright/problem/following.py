@@ -23,7 +23,7 @@ _MOST_REFITS, _MOST_SEARCHES = 200, 3
 _STEADY = 1e-11  # the largest relative change of a weight
 _NEARLY_STEADY = 1e-7  # enough, where rounding keeps the change from shrinking further
 _BETTER = 1e-6
-_OF_THE_SEARCH = ("start_failed", "unconfirmed", "too_fast")
+_OF_THE_SEARCH = ("start_failed", "unconfirmed", "too_fast", "faster_wave")
 
 _UNSTEADY = Note(
     "unsteady_weights",

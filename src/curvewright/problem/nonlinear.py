@@ -87,10 +87,22 @@ def solve_nonlinear(
         notes += [_TOO_FAST] * start.keys().isdisjoint(
             w.frequency for w in task.anatomy.oscillations
         )
+    if searched.converged and found.outpriced is not None:
+        notes.append(_faster_note(task, plainest(task, found.outpriced)))
     if theta is not None:
         text = f"The start for {listing(given)} led to no minimum, so the search took over."
         notes.insert(0, Note("start_failed", text))
     return searched._replace(notes=tuple(notes))
+
+
+def _faster_note(task: Task, rival: np.ndarray) -> Note:
+    names = dict.fromkeys(wave.frequency for wave in task.anatomy.oscillations if wave.frequency)
+    values = listing(f"{name} = {rival[task.anatomy.index[name]]:.7g}" for name in names)
+    return Note(
+        "faster_wave",
+        f"A much faster wave, with {values}, fits better, but among so few points one could do "
+        "that by chance. Give it as the start if it is plausible, or measure at more points.",
+    )
 
 
 def settle(

@@ -19,7 +19,8 @@ _HEAVY = 0.25  # of the largest weight
 _RULING = 0.75  # of the sum of squares, which doubles every standard error
 _RULING_ROBUST = 0.999  # a robust loss bears a mere outlier
 _POLE = 4.0  # times the weight at both ends of the way from the curve to a reading
-_WAY = np.concatenate([0.5 ** np.arange(1, 60), 1 - 0.5 ** np.arange(2, 30)])
+_ON_POLE = 1e8  # times the weight at the reading: the curve has all but reached the pole
+_WAY = np.concatenate([0.5 ** np.arange(1, 30), 1 - 0.5 ** np.arange(2, 30)])
 
 
 class PoleInWeights(InputError):
@@ -46,11 +47,12 @@ def rows_on_pole(
     if heavy.any():
         columns = {n: np.broadcast_to(c, heavy.shape)[heavy] for n, c in problem.columns.items()}
         curve, y = fitted[heavy], problem.y[heavy]
-        ends = np.maximum(weights[heavy], _weights(problem, columns, y))
+        at_reading = _weights(problem, columns, y)
+        ends = np.maximum(weights[heavy], at_reading)
         between = np.zeros(len(y))
         for step in _WAY:
             between = np.maximum(between, _weights(problem, columns, curve + step * (y - curve)))
-        crossed[heavy] = (between > _POLE * ends) | np.isinf(ends)
+        crossed[heavy] = (between > _POLE * ends) | np.isinf(ends) | (ends > _ON_POLE * at_reading)
     return heavy & crossed.any(axis=-1, keepdims=True)
 
 
@@ -71,7 +73,7 @@ def weights_following(problem: Problem, fitted: np.ndarray) -> np.ndarray:
     weights = problem.weighting_at(problem.columns, fitted)
     usable = np.isfinite(weights) & (weights > 0)
     if not usable.all():
-        if np.ptp(problem.y[~usable]) or fitted[~usable].any():  # else the formula puts it there
+        if np.count_nonzero(~usable) > 1 or fitted[~usable].any():  # else the formula puts it there
             refuse_pole(problem, fitted, converged=False)
         row = int(usable.argmin())
         raise PoleInWeights(
@@ -89,7 +91,7 @@ def _refuse(problem: Problem, fitted: np.ndarray, on_pole: np.ndarray) -> NoRetu
     y, curve = problem.to_measured(problem.y), problem.to_measured(fitted)
     relative = np.std((y / curve)[~on_pole]) if not on_pole.all() else np.nan
     floor = np.mean(abs(y - curve)[on_pole]) / relative
-    floor = float(f"{floor if 0 < floor < np.ptp(y) else np.ptp(y) / 20:.1g}")
+    floor = float(f"{floor if 1e-6 < floor / np.ptp(y) < 1 else np.ptp(y) / 20:.1g}")
     floored = substitute(formula, {measured: apply("abs", symbol(measured)) + floor})
     places = listing((problem.rows.place(int(row)) for row in np.flatnonzero(on_pole)), 6)
     readings = listing((f"{value:g}" for value in y[on_pole]), 6)

@@ -109,6 +109,7 @@ class _LineSearch:
         self.moving = sorted(j for j in moving if self.bounds[0, j] < self.bounds[1, j])
         self.random = np.random.default_rng(0)
         self.theta, self.sse = theta, np.inf
+        self.floor = _BETTER * task.points.y_length() ** 2  # in an exact fit, only rounding differs
 
     def run(self) -> np.ndarray:
         if not self.moving or not self.adopt(np.zeros((1, len(self.moving))), 0.0):
@@ -132,7 +133,7 @@ class _LineSearch:
         held = np.isin(np.arange(len(self.theta)), self.moving)
         outcome = self.task.descend(starts, _REFIT, self.task.holding(starts, held))
         sse = np.nan_to_num(outcome.sse, nan=np.inf, posinf=np.inf)
-        if better := bool(sse.min(initial=np.inf) < self.sse * (1 + margin)):
+        if better := bool(sse.min(initial=np.inf) < self.sse * (1 + margin) + margin * self.floor):
             self.theta, self.sse = outcome.theta[sse.argmin()].copy(), float(sse.min())
         return better
 

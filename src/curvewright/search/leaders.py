@@ -17,6 +17,7 @@ SAME = 1e-5  # sums of squares this close are one optimum
 _PRICE_OF_A_POLE = 10
 # A wave that is this many times past its limit leads only if it is alone.
 _FAR_TOO_FAST, _PROHIBITIVE = 4, 1e6
+_OUTPRICED = 0.5  # of the sum of squares; the price is as much only below 22 degrees of freedom
 
 
 def distinct(sse: np.ndarray, most: int) -> np.ndarray:
@@ -42,6 +43,7 @@ class Leaders(ABC):
             Spacing(whole),
             Waves(whole),
         )
+        self.lowest = np.inf, np.full(self.size, np.nan)  # on all the rows, whatever its price
         self.begin(task)
 
     def begin(self, task: Task) -> None:
@@ -74,8 +76,18 @@ class Leaders(ABC):
 
     def admit(self, thetas: np.ndarray, sse: np.ndarray) -> None:
         merits = np.concatenate([self.merits, sse * self.prices(thetas, self.task)])
+        if self.task is self.whole and (lower := np.flatnonzero(sse < self.lowest[0])).size:
+            self.lowest = float(sse[lower].min()), thetas[lower[sse[lower].argmin()]]
         best = distinct(merits, LEADERS)
         self.leaders, self.merits = np.vstack([self.leaders, thetas])[best], merits[best]
+
+    def outpriced(self, sse: float) -> np.ndarray | None:
+        """A fast wave that lost by its price alone to a fit with this sum of squares."""
+        least, theta = self.lowest
+        if not least < _OUTPRICED * sse - self.floor:
+            return None
+        usual, limit = self.spacing.speeds(theta[None])
+        return theta if limit[0] <= 1 < usual[0] else None
 
     def prices(self, thetas: np.ndarray, task: Task) -> np.ndarray:
         """The factors by which sums of squares over the rows of `task` are raised."""

@@ -11,6 +11,7 @@ whose y is the fit plus the denoised residual. With no noise in it, few rows ser
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -115,7 +116,8 @@ class _Leftover:
         rows = np.union1d(np.searchsorted(totals, marks), np.flatnonzero(chances == 1))
         columns = {name: task.columns[name][rows] for name in task.anatomy.predictors}
         y = task.points.values(self.theta)[rows] + signal[rows]
-        return task.on_rows(columns, y, task.weights[rows] / chances[rows])
+        drawn = task.on_rows(columns, y, task.weights[rows] / chances[rows])
+        return replace(drawn, is_denoised=True)
 
     def leverage(self) -> np.ndarray:
         """Each row's share of the squared derivatives, summed over the parameters."""

@@ -14,21 +14,24 @@ from curvewright.search.leaders import LEADERS, SAME, Leaders, distinct
 from curvewright.search.leftover import leads
 from curvewright.search.rounds import Rounds
 from curvewright.search.task import Task
+from curvewright.search.waves import next_fringes
 from curvewright.solve.batch import SCORE, Outcome, Plan
 from curvewright.solve.levenberg import Wants
 
 _ON_ALL_ROWS = Plan(steps=25, tolerance=1e-6, wants=Wants.ERRORS, damping=1e-6)
 _CLOSE = 0.05  # a sample can rank rivals wrongly whose sums of squares differ by this share
-_MOST_RETURNS = 8
+_MOST_RETURNS = _MOST_FRINGES = 8
 _PATTERN = 2.5
 
 
 class Found(NamedTuple):
     """`optima` has a row for each, the best first; none if the model was finite at no draw.
-    `confirmed` is whether several starts reached the best, or its residuals look like noise."""
+    `confirmed` is whether several starts reached the best, or its residuals look like noise.
+    `outpriced` is a fast wave that fits far better, but by no more than chance can."""
 
     optima: np.ndarray
     confirmed: bool
+    outpriced: np.ndarray | None = None
 
 
 def search(task: Task, kept: np.ndarray | None = None) -> Found:
@@ -54,7 +57,7 @@ def search(task: Task, kept: np.ndarray | None = None) -> Found:
                 if not (confirmed or task.points.program.opaque):
                     confirmed = task.pattern(task.residuals(best.theta[0])) < _PATTERN
                 break
-        return Found(best.theta, confirmed)
+        return Found(best.theta, confirmed, rounds.outpriced(best.sse[0]))
 
 
 def _rounds(task: Task, kept: np.ndarray | None = None) -> Leaders:
@@ -83,7 +86,16 @@ def _on_all_rows(task: Task, rounds: Leaders, sse: float) -> Outcome:
         outcome = task.descend(rivals, plan)
         if np.isfinite(outcome.sse).any():
             break
-    return outcome[np.argsort(_merits(rounds, outcome), kind="stable")]
+    for _ in range(_MOST_FRINGES):
+        outcome = outcome[np.argsort(_merits(rounds, outcome), kind="stable")]
+        if rounds.task is task or not (fringes := next_fringes(task, outcome.theta[0])):
+            break
+        beside = task.descend(np.array(fringes), plan)
+        if not (better := _merits(rounds, beside) < _merits(rounds, outcome)[0] * (1 - SAME)).any():
+            break
+        beside = beside[better][np.argsort(beside.sse[better])]
+        outcome = Outcome(np.vstack([beside.table, outcome.table]), outcome.size)
+    return outcome
 
 
 def drawn_points(task: Task, count: int = 64) -> np.ndarray:

@@ -20,6 +20,7 @@ _CELLS = 3  # of the fine grid, to the shortest period
 _WANDER = 0.2  # of a step, between the earliest and the latest point on a rough grid
 _ON_GRID = 1e-3  # of a step
 _PEAKS = 8
+_FEW, _RERANKED = 48, 64  # among so few points, so many peaks are ranked again exactly
 _RUN = 2**15
 
 
@@ -110,8 +111,29 @@ class Periodogram:
         centred = self._place - summed(weights, self._place) / total
         slope = summed(weights, centred, signal) / summed(weights, centred, centred)
         weighted = weights * (signal - summed(weights, signal) / total - slope * centred)
-        tops, heights = _tops(*self._spectrum(weighted, cycles), count)
-        return Peaks(2 * np.pi * tops / self.span, 2 * heights**2 / total)
+        is_few = len(self.carrier) <= _FEW and cycles > self.usual_cycles
+        tops, heights = _tops(*self._spectrum(weighted, cycles), _RERANKED if is_few else 2 * count)
+        gains = 2 * heights**2 / total
+        if is_few:
+            gains = (heights > 0) * self._exact_gains(tops, signal, weights)
+        order = np.argsort(-gains, axis=-1, kind="stable")[..., :count]
+        tops, gains = (np.take_along_axis(each, order, -1) for each in (tops, gains))
+        return Peaks(2 * np.pi * tops / self.span, gains)
+
+    def _exact_gains(
+        self, cycles: np.ndarray, signal: np.ndarray, weights: np.ndarray
+    ) -> np.ndarray:
+        """By least squares, as in the generalised Lomb-Scargle periodogram. Few points make sine,
+        cosine and constant far from orthogonal, so the classical one can rank the true wave low."""
+        roots = np.sqrt(weights)[..., None, :]
+        angles = 2 * np.pi * cycles[..., None] * self._place
+        basis, gains = [roots], np.zeros(cycles.shape)
+        for part in (np.cos(angles) * roots, np.sin(angles) * roots):
+            for earlier in basis:
+                part -= earlier * (np.vecdot(part, earlier) / _squares(earlier))[..., None]
+            basis.append(part)
+            gains += np.vecdot(part, signal[..., None, :] * roots) ** 2 / _squares(part)
+        return gains
 
     def sidelobe(self, weights: np.ndarray) -> float:
         """The largest share of a wave that one of another frequency can explain: the highest
@@ -175,6 +197,10 @@ def _two_of(peaks: np.ndarray, count: int, random: np.random.Generator) -> np.nd
     return peaks[(random.random((2, count)) ** 1.7 * len(peaks)).astype(int)]
 
 
+def _squares(vectors: np.ndarray) -> np.ndarray:
+    return np.asarray(np.vecdot(vectors, vectors) + 1e-12)
+
+
 def _fast_length(least: int) -> int:
     """A length with small factors. SciPy has this too, but takes long to import."""
     return min(odd << math.ceil(math.log2(max(least / odd, 2))) for odd in (1, 3, 5, 9, 15))
@@ -185,16 +211,15 @@ def _tops(sizes: np.ndarray, resolution: float, count: int) -> tuple[np.ndarray,
     neighbours. Where there are too few, one cycle stands in, with no height."""
     inner = sizes[..., 1:-1]
     maxima = inner * ((inner >= sizes[..., :-2]) & (inner > sizes[..., 2:]))
-    wanted = min(2 * count, maxima.shape[-1])
-    places = np.empty((*sizes.shape[:-1], wanted), np.intp)
-    found = np.empty(places.shape, bool)
+    wanted = min(count, maxima.shape[-1])
+    rows, each = maxima.reshape(-1, maxima.shape[-1]), np.arange(maxima.size // maxima.shape[-1])
+    places, found = np.empty((len(rows), wanted), np.intp), np.empty((len(rows), wanted), bool)
     for k in range(wanted):  # quicker than a partition, for so few
-        places[..., k] = maxima.argmax(axis=-1)
-        found[..., [k]] = np.take_along_axis(maxima, places[..., [k]], -1) > 0
-        np.put_along_axis(maxima, places[..., [k]], 0, -1)
+        places[:, k] = highest = rows.argmax(axis=1)
+        found[:, k], rows[each, highest] = rows[each, highest] > 0, 0
+    places, found = (array.reshape(*sizes.shape[:-1], wanted) for array in (places, found))
     before, top, after = (np.take_along_axis(sizes, places + k, -1) for k in range(3))
     shift = (after - before) / np.where(found, 2 * (2 * top - before - after), np.inf)
     heights = np.where(found, top + (after - before) * shift / 4, 0)
     cycles = np.where(found, (places + 1 + shift) * resolution, 1)
-    order = np.argsort(-heights, axis=-1, kind="stable")[..., :count]
-    return np.take_along_axis(cycles, order, -1), np.take_along_axis(heights, order, -1)
+    return cycles, heights

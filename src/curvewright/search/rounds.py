@@ -16,6 +16,7 @@ from curvewright.search.leaders import LEADERS, SAME, Leaders, distinct
 from curvewright.search.plain import lower_aliases
 from curvewright.search.sample import shortened
 from curvewright.search.task import Task
+from curvewright.search.waves import next_fringes
 from curvewright.solve.batch import SCORE, Plan
 
 _FIRST_DESCENT = Plan(steps=25, tolerance=1e-6, damping=1e-2)
@@ -38,8 +39,7 @@ class Rounds(Leaders):
 
     def play(self) -> bool:
         quiet, agreed = 0, False
-        resumed = bool(len(self.leaders))  # a stand-in has no noise, and a lead shows quickly
-        like_noise = resumed and self.study_leader()
+        like_noise = bool(len(self.leaders)) and self.study_leader()
         for _ in range(12 + 3 * min(self.searched, 12)):
             before = self.least
             self.play_round()
@@ -50,7 +50,9 @@ class Rounds(Leaders):
             if improved:
                 like_noise = self.study_leader()
             agreed = self.agreed
-            if self.least <= self.floor or quiet >= self.patience(agreed, like_noise or resumed):
+            if self.least <= self.floor or quiet >= self.patience(
+                agreed, like_noise or self.task.is_denoised
+            ):
                 return agreed or like_noise or not quiet
         return agreed and like_noise
 
@@ -100,7 +102,9 @@ class Rounds(Leaders):
         ]
         offsets = fresh_count + _DRAWS_PER_GROUP * np.arange(len(groups))[:, None]
         starts = scored.theta[np.concatenate([chosen, (by_group + offsets).ravel()])]
-        starts = np.vstack([starts, *self.exchanged()])
+        if len(self.leaders):
+            fringes = next_fringes(self.task, self.leaders[0])
+            starts = np.vstack([starts, *self.exchanged(), *fringes])
 
         first = self.task.descend(starts, _FIRST_DESCENT)
         hopeful = distinct(first.sse, 2 * LEADERS)
@@ -116,7 +120,7 @@ class Rounds(Leaders):
 
     def exchanged(self) -> Iterator[np.ndarray]:
         """The leader, with two of its terms in each other's place."""
-        pairs = self.anatomy.exchanges if len(self.leaders) else []
+        pairs = self.anatomy.exchanges
         for k in self.random.permutation(len(pairs))[:_MOST_EXCHANGES]:
             (one, other), theta = pairs[k], self.leaders[0].copy()
             theta[one + other] = theta[other + one]

@@ -18,12 +18,14 @@ from curvewright.tables.blocks import thinned_rows
 
 @dataclass
 class Task:
-    """`expression` is the formula as typed; the points' program may also hold its limits."""
+    """`expression` is the formula as typed; the points' program may also hold its limits. The
+    residuals of a stand-in that `is_denoised` never look like noise."""
 
     expression: Node
     points: Points
     columns: Mapping[str, np.ndarray]
     bounds: np.ndarray | None
+    is_denoised: bool = False
 
     @cached_property
     def anatomy(self) -> Anatomy:

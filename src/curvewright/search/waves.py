@@ -1,12 +1,15 @@
 """The frequencies that a formula's waves may have, from periodograms of y and of what is left."""
 
+import operator
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from curvewright.formula.derivatives import derivative
 from curvewright.formula.evaluate import evaluate
-from curvewright.formula.graph import Node, rewrite
+from curvewright.formula.graph import Node, rewrite, symbol, walk
 from curvewright.search.anatomy import Wave
 from curvewright.search.periodogram import Peaks, Periodogram
 from curvewright.search.sample import for_waves
@@ -25,6 +28,19 @@ def oscillating_part(expression: Node, wave: Wave, values: dict[str, Any]) -> np
 
     here, *others = map(turned, np.arange(4) * np.pi / 2)
     return np.nan_to_num(here - (here + sum(others)) / 4, posinf=0, neginf=0)
+
+
+def next_fringes(task: Task, theta: np.ndarray) -> list[np.ndarray]:
+    """Where one parameter places both a wave and its envelope, each half turn is an optimum of
+    its own. These are the starts to either side."""
+    starts, anatomy = [], task.anatomy
+    for wave in anatomy.waves:
+        outside = walk(task.expression, skip=partial(operator.is_, wave.argument))
+        if wave.phase is not None and symbol(wave.phase) in outside:
+            rate = evaluate(derivative(wave.argument, wave.phase), task.named(theta))
+            step = (np.arange(len(theta)) == anatomy.index[wave.phase]) * np.pi / rate
+            starts += [theta - step, theta + step]
+    return starts
 
 
 class Waves:
