@@ -101,6 +101,74 @@ def test_one_series_of_several_in_a_table(function):
     np.testing.assert_allclose(values(fit), masked_optimum(function, y, X > 2.5), rtol=1e-5)
 
 
+@pytest.mark.parametrize("layout", ["stacked", "falling", "interleaved"])
+@pytest.mark.parametrize("as_mask", [False, True])
+def test_where_picks_one_subject_in_any_layout(layout, as_mask):
+    def accumulated(x, dose, a, k):
+        return a * np.cumsum(dose * np.exp(-k * x)) / 10
+
+    x = X[::-1] if layout == "falling" else X
+    y = accumulated(x, 2.0, *TRUTH)
+    table = {"x": np.tile(x, 3), "y": np.r_[2 * y, y, 3 * y], "dose": np.repeat([1, 2, 5], 61)}
+    table["who"] = np.repeat(list("abc"), 61)
+    if layout == "interleaved":
+        table = {name: column.reshape(3, 61).T.ravel() for name, column in table.items()}
+    where = table["who"] == "b" if as_mask else "who == 'b' and abs(x - 5) > 1"
+    assert values(cw.fit(accumulated, data=table, where=where, start=START)) == pytest.approx(TRUTH)
+
+
+def test_a_flag_on_one_series_only_masks():
+    table = {"x": X, "y": summed(X, *TRUTH), "flag": np.where(np.arange(61) % 7, "good", "bad")}
+    fit = cw.fit(summed, data=table, where="flag == 'good'", start=START)
+    assert values(fit) == pytest.approx(TRUTH)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x, a, k: a * (peak := np.exp(-k * (x - 4) ** 2)) / peak.max(),
+        lambda x, a, k: a + k * (x - x.mean()) ** 2,
+        lambda x, a, k: a + k * abs(x - np.median(x)),
+    ],
+)
+def test_the_link_is_found_at_every_length(function):
+    for count in range(5, 40):
+        x = np.linspace(0, 10, count)
+        fit = cw.fit(function, x, function(x, *TRUTH) + NOISE[:count], start=START)
+        np.testing.assert_allclose(fit(x[[1, -2]]), fit.fitted[[1, -2]])
+
+
+@pytest.mark.parametrize("ramp", [np.arange, np.hamming, lambda count: np.ones(count) / count])
+def test_what_is_built_from_the_length_is_built_for_each_series(ramp):
+    def drifting(x, a, k):
+        return a * np.exp(-k * x) + ramp(len(x))
+
+    times = [X, X[:40]]
+    found = cw.fit_many(drifting, times, [drifting(x, *TRUTH) for x in times], start=START)
+    np.testing.assert_allclose(values(found), np.transpose([TRUTH] * 2), rtol=1e-6)
+
+
+def test_a_shared_fit_with_no_start_never_joins_the_series():
+    series = [integrated(X, a, 0.4) + NOISE for a in (3, 5)]
+    found = cw.fit_many(integrated, X, np.array(series), shared="k").params
+    assert [*found["a"], found["k"][0]] == pytest.approx([3, 5, 0.4], rel=0.01)
+
+
+def test_the_search_passes_over_points_at_which_a_solver_would_never_end():
+    def explicit(x, a, k):
+        return integrate.solve_ivp(lambda _, y: -k * y, x[[0, -1]], [a], t_eval=x).y[0]
+
+    fit = cw.fit(explicit, X, from_first(X, *TRUTH) + NOISE)
+    assert values(fit) == pytest.approx(TRUTH, rel=0.01)
+
+
+def test_a_function_that_always_needs_much_work_is_given_it():
+    def laborious(x, a):
+        return float(a) * x + sum(map(lambda k: 0, range(9000)))  # noqa: C417
+
+    assert cw.fit(laborious, X, 3 * X).params["a"] == pytest.approx(3)
+
+
 def test_a_row_that_the_function_cannot_bear_stays_out():
     def logarithm(x, a, k):
         return [a * np.log(each) + k if each > 0 else 1 / 0 for each in x.tolist()]
@@ -139,8 +207,9 @@ def test_a_curve_too_sharp_for_its_rows_is_not_interpolated():
 
     fit = cw.fit(pulse, X, pulse(X, 30, 0.4) + NOISE, start={"a": 25, "k": 0.35})
     assert fit(X[27]) == fit.fitted[27]
-    with pytest.raises(cw.InputError, match="too sharply"):
-        fit(X[27] - 0.05)
+    for ask in (lambda: fit(X[27] - 0.05), lambda: fit.invert(1.0)):
+        with pytest.raises(cw.InputError, match="too sharply"):
+            ask()
 
 
 @pytest.mark.parametrize("loss", ["squares", "bisquare"])

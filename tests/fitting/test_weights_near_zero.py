@@ -43,6 +43,36 @@ def test_negative_readings_that_the_weights_explain_are_fitted():
     assert cw.fit("a*exp(-k*x)", x, y, weights="1/y^2").params["k"] == pytest.approx(1, abs=0.06)
 
 
+def test_low_counts_with_zeros_are_fitted():
+    x = np.linspace(0, 5, 200)
+    for mean in (2 + 0 * x, 8 * np.exp(-x)):
+        y = np.random.default_rng(2).poisson(mean)
+        fit, counted = (
+            cw.fit("a*exp(-k*x)", x, y, **way) for way in ({"weights": "1/y"}, {"loss": "poisson"})
+        )
+        assert fit.params == pytest.approx(counted.params, rel=1e-6)
+
+
+def test_a_tail_that_scatters_about_zero_is_refused_or_right():
+    x, refused = np.linspace(0, 12, 25), 0
+    for seed in range(40):
+        random = np.random.default_rng(seed)
+        y = 100 * np.exp(-0.7 * x) * random.normal(1, 0.05, 25) + random.normal(0, 0.1, 25)
+        try:
+            fit = cw.fit("a*exp(-k*x) + c", x, y, weights="1/y^2")
+        except cw.InputError as error:
+            refused += "without limit" in str(error)
+        else:
+            assert abs(fit.params["k"] - 0.7) < 3.5 * fit.stderr["k"]
+    assert refused > 20
+
+
+def test_a_line_through_zero_with_truly_relative_noise_is_fitted():
+    x = np.linspace(0, 10, 30)
+    y = (2 * x - 7) * np.random.default_rng(3).normal(1, 0.05, 30)
+    assert cw.fit("line", x, y, weights="1/y^2").params == pytest.approx({"a": -7, "b": 2}, 0.03)
+
+
 @pytest.mark.parametrize("options", [{}, {"loss": "absolute"}, {"shared": "hill"}], ids=str)
 def test_a_batch_names_the_cause_and_fits_the_rest(options):
     series = np.array([with_blanks(blanks) for blanks in ON_POLE + CLEAR[:2]])

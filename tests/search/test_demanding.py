@@ -1,4 +1,4 @@
-"""The search on uneven times, jumps, long and two-dimensional data, against SciPy from the truth."""
+"""The search on uneven times, jumps, long and 2-D data, against SciPy from the truth."""
 
 import numpy as np
 import pytest

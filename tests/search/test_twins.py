@@ -1,4 +1,4 @@
-"""Of parameter sets that draw one curve, every route gives the one whose differences are positive."""
+"""Of parameter sets that draw one curve, every route gives that with positive differences."""
 
 import numpy as np
 import pytest
@@ -27,6 +27,7 @@ def oral(x, ka, ke, V):
         ("4*ka/(V*(ka - CL/V))*(exp(-CL/V*x) - exp(-ka*x))", lambda p: p["ka"]),
         ("exp(le + la - c)*(exp(-exp(le)*x) - exp(-exp(la)*x))/(exp(la) - exp(le))",
          lambda p: np.exp(p["la"])),
+        ("4*ka/(V*ka - CL)*(exp(-CL/V*x) - exp(-ka*x))", lambda p: p["ka"]),
         ("A*k1/(k2 - k1)*(exp(-k1*x) - exp(-k2*x))", lambda p: p["k2"]),
         ("A*(exp(-x/fall) - exp(-x/rise))", lambda p: 1 / p["rise"]),
     ],
@@ -64,10 +65,15 @@ def test_there_is_no_note_where_the_other_twin_is_ruled_out(options):
 
 
 def test_an_untraced_function_has_its_twins_in_one_order():
-    def untraced(x, slow, fast, height):
-        return oral(x, float(fast), slow, 1 / height)
+    def untraced(x, ka, ke, V):
+        return oral(x, float(ka), ke, V)
 
-    found = cw.fit_many(untraced, TIME, LEVELS[:6]).params
+    def two_decays(x, a, slow, b, fast):
+        return a * np.exp(-float(slow) * x) + b * np.exp(-fast * x)
+
+    np.testing.assert_allclose(cw.fit_many(untraced, TIME, LEVELS[:6]).params["ka"], KA[:6, 0], 0.2)
+    assert "twin" in [note.code for note in cw.fit(untraced, TIME, LEVELS[0]).notes]
+    found = cw.fit_many(two_decays, TIME, LEVELS[:6]).params
     np.testing.assert_allclose(found["fast"], KA[:6, 0], rtol=0.2)
 
 
@@ -96,5 +102,7 @@ def test_theophylline_and_dnase():
     assert (found["ka"] > 5 * found["ke"]).all()
     table = cw.read(folder / "DNase.csv")
     for run in range(1, 12):
-        found = cw.fit("5pl", "conc", "density", data=table, where=f"Run == {run}").params
+        fit = cw.fit("5pl", "conc", "density", data=table, where=f"Run == {run}")
+        found = fit.params
+        assert fit.converged == (run != 11)  # whose best curve lies at an infinite asymmetry
         assert found["top"] > 1.9 > 0.1 > found["bottom"]

@@ -5,10 +5,12 @@ import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from curvewright.engine.budget import Budget
 from curvewright.engine.differences import GOOD_ENOUGH, slope
 from curvewright.engine.program import Program
 from curvewright.formula.all_rows import PLACE
@@ -114,14 +116,14 @@ class OpaqueProgram(Program):
 
 
 class RoughProgram(OpaqueProgram):
-    """A function as a search descends on it: with cheap derivatives, and in the logarithms of
-    the parameters whose `signs` are not 0."""
+    """A function as a search descends on it: within a `budget`, with cheap derivatives, and in the
+    logarithms of the parameters whose `signs` are not 0."""
 
     accuracy = 1e-4
 
-    def __init__(self, program: OpaqueProgram, signs: np.ndarray) -> None:
+    def __init__(self, program: OpaqueProgram, signs: np.ndarray, budget: Budget) -> None:
         super().__init__(*program.recipe)
-        self.signs = signs
+        self.signs, self.budget = signs, budget
 
     def inner(self, theta: np.ndarray) -> np.ndarray:
         return np.where(self.signs, np.log(np.maximum(theta * self.signs, 0)), theta)
@@ -136,4 +138,5 @@ class RoughProgram(OpaqueProgram):
         return out
 
     def values(self, points: Any, theta: np.ndarray, *, excused: bool = True) -> np.ndarray:
-        return super().values(points, theta, excused=True)
+        found = self.budget.call(partial(super().values, points, theta, excused=True))
+        return np.full(points.count, np.nan) if found is None else found

@@ -39,8 +39,9 @@ class Stack:
         poisson: bool = False,
     ) -> None:
         self.program, (self.series, self.count), self.poisson = program, y.shape, poisson
-        stored = np.broadcast_arrays(*(evaluate(node, columns) for node in program.columns))
-        self.columns = [interleaved(column) for column in stored]
+        stored = [evaluate(node, columns) for node in program.columns]
+        shape = np.broadcast_shapes(*map(np.shape, stored))
+        self.columns = [interleaved(np.broadcast_to(column, shape)) for column in stored]
         self.addresses = array("Q", map(address, self.columns))
         self.y, self.givens = interleaved(y), interleaved(np.asarray(givens, float))
         self.root_weights = None if root_weights is None else interleaved(root_weights)

@@ -102,15 +102,17 @@ def _is_negative(product: Node) -> bool:
     return flips % 2 == 1
 
 
-def switching_names(root: Node) -> frozenset[str]:
-    """The names that move a kink or a jump."""
+def switching_names(root: Node, varying: Collection[str]) -> frozenset[str]:
+    """The names that move a kink or a jump. A condition on none of the `varying` names only
+    chooses between two curves."""
     switches = [
         node.args[0] if node.op == "where" else node
         for node in walk(root)
         if node.op in COMPARISONS
         or (node.op in FUNCTIONS and FUNCTIONS[node.op].shape is Shape.SWITCH)
     ]
-    return frozenset().union(*(node.names for node in switches))
+    moving = (n for n in switches if n.op not in COMPARISONS or not n.names.isdisjoint(varying))
+    return frozenset().union(*(node.names for node in moving))
 
 
 def without_cancellation(root: Node) -> Node:

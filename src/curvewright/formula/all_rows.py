@@ -20,7 +20,9 @@ PLACE = "`place`"  # a column of positions among all the rows; no typed name hol
 
 _SAME = 1e-9  # of the curve's size
 _ALIKE = 1e-4  # of its range: an ODE solver's steps depend a little on the places asked for
-_ACCURATE, _FLOOR = 5e-3, 1e-5  # of the value, and of the range
+_FEWEST = 4  # rows, of which some can be left out
+_ACCURATE, _FLOOR = 5e-3, 2e-4  # of the value, and of the range
+_FAR = 1e300
 _ORDER = 8  # halving the spacing cuts a cubic's error 16-fold, once the curve is resolved
 
 
@@ -86,9 +88,17 @@ class AllRows:
             whole = self._tried(parameters, self.given)
         if whole is None:
             return False
-        random, inner = np.random.default_rng(0), np.arange(1, len(whole) - 1)
-        half = inner[random.random(len(inner)) < 0.5]
-        for part in (self.given.searchsorted(self.used), half, random.permutation(half)):
+        count = len(whole)
+        half = np.random.default_rng(0).permutation(count)[: count // 2]
+        # Some part lacks the highest row, and some has another mean, whatever the symmetry.
+        blocks = np.array_split(np.arange(count), 3)
+        for part in (
+            self.given.searchsorted(self.used),
+            np.sort(half),
+            half,
+            *blocks,
+            blocks[0][:2],
+        ):
             if 0 < len(part) < len(whole):
                 own = self._tried(parameters, self.given[part])
                 self.linked |= own is None or (works and not _agree(own, whole[part], _SAME))
@@ -106,11 +116,18 @@ class AllRows:
         """Whether the values depend on no row but the first, last, lowest and highest."""
         if len(self.columns) != 1 or (whole := self._tried(parameters, self.given)) is None:
             return False
-        kept = np.random.default_rng(0).random(len(whole)) < 0.5
-        kept[np.r_[0, -1, self._x.argmin(), self._x.argmax()]] = True
-        kept[1:2] = len(whole) < 3  # x[1] - x[0] is taken for the spacing
-        part = self._tried(parameters, self.given[kept])
-        return not kept.all() and _agree(part, whole[kept], _ALIKE, np.ptp)
+        count = len(whole)
+        half = np.random.default_rng(0).random(count) < 0.5
+        half[1:2] = False  # x[1] - x[0] is taken for the spacing
+        for kept in (
+            half,
+            ~half,
+            half & (np.arange(count) % 3 == 0) | (np.arange(count) < count / 3),
+        ):
+            kept[np.r_[0, -1, self._x.argmin(), self._x.argmax()]] = True
+            if not _agree(self._tried(parameters, self.given[kept]), whole[kept], _ALIKE, np.ptp):
+                return False
+        return count > _FEWEST
 
     def settle(self, parameters: Mapping[str, Any]) -> None:
         """Take note of the fit's values, by which later calls are checked."""
@@ -202,6 +219,21 @@ class AllRows:
             return np.full(len(new), np.nan)
         usable = np.r_[False, self.fitted.accurate, False][curve[0].searchsorted(new)]
         return np.where(usable, _interpolated(*curve, new), np.nan)
+
+    def refuse_uninvertible(self, targets: np.ndarray, low: float, high: float) -> None:
+        """The curve must be known at both ends, and in each gap in which it passes a target."""
+        if not self.linked or self.fitted is None:
+            return
+        x, y = self.as_curve(self.fitted.values) or (np.unique(self._x), None)
+        passes = np.ones(len(x) - 1, bool)
+        if y is not None:
+            below = np.sort(targets).searchsorted(y)
+            passes = below[1:] != below[:-1]
+        middles = ((x[1:] + x[:-1]) / 2)[passes]
+        places = np.r_[
+            middles[(middles > low) & (middles < high)], np.clip([low, high], -_FAR, _FAR)
+        ]
+        self.refuse_unanswerable({next(iter(self.columns)): places})
 
     @np.errstate(all="ignore")
     def refuse_unanswerable(self, columns: Mapping[str, np.ndarray]) -> None:

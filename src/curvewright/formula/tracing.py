@@ -32,7 +32,8 @@ class Trace:
     """One call of a function. It yields an `expression`, or else the `obstacle` to one.
 
     `values` holds every argument by name, and gains the arrays of `count` rows that the function
-    took from elsewhere; `captured` names those. `sized` is whether `count` mattered to it.
+    took from elsewhere; `captured` names those. `sized` is whether `count` mattered to it,
+    and `counted` whether it asked.
     `switches` are whatever it compared or clipped, be that in the expression or not.
     """
 
@@ -49,9 +50,6 @@ class Trace:
         stand_ins = {name: Traced(self, symbol(name)) for name in values}
         try:
             self.expression = self.node(calling.call(stand_ins, TracedMatrix))
-            used = self.expression.names.difference(self.captured)
-            if self.counted and self.captured and not any(np.ndim(values[name]) for name in used):
-                self.refuse("it goes by the rows' positions, and not by their values")
         except Exception as error:  # if the fault is the function's own, a real call shows it
             self.obstacle = self.obstacle or f"it needs real numbers{user_line(error)}"
         finally:

@@ -41,7 +41,6 @@ _EXTRAPOLATED = Note(
     "Some solutions lie beyond the data, and hold only if the formula does there.",
 )
 _SEVERAL = Note("several_solutions", "Some readings have several solutions; each has its own row.")
-_FAR = 1e300
 
 
 class Readings(NamedTuple):
@@ -130,8 +129,7 @@ def _readings(estimate: Estimate, y0: Any, replicates: bool) -> Readings:
 def _pieces(estimate: Estimate, name: str, within: Any, targets: np.ndarray) -> Pieces:
     curve, searched = estimate.solution.curve, _range(estimate, name, within)
     if (all_rows := estimate.problem.model.all_rows) is not None:
-        low, high = np.clip(searched, -_FAR, _FAR)
-        all_rows.refuse_unanswerable({name: np.linspace(low, high, 4096)})
+        all_rows.refuse_uninvertible(targets, *searched)
     for rows in (len(estimate.problem.y), FINEST_GRID):
         pieces = Pieces(
             lambda x: curve.at({name: x}, len(x))[0], estimate.ranges[name], searched, rows

@@ -12,6 +12,7 @@ from curvewright.formula.calling import Opaque
 from curvewright.formula.graph import apply
 from curvewright.problem.functions import probe_values
 from curvewright.problem.problem import Problem, Rows
+from curvewright.problem.source import MASKED, OTHER_LABEL
 
 
 def bound(problem: Problem, every: Mapping[str, np.ndarray], rows: Rows) -> Problem:
@@ -24,21 +25,22 @@ def bound(problem: Problem, every: Mapping[str, np.ndarray], rows: Rows) -> Prob
     for name in model.predictors:
         complete &= np.isfinite(every[name])
     given = np.flatnonzero(complete)
-    if len(model.predictors) == 1:
-        given = given[_own_run(every[model.predictors[0]][given], given.searchsorted(used))]
+    if model.predictors and MASKED in every:
+        along = every[model.predictors[0]]
+        given = given[_own_series(along[given], every[MASKED][given])]
     columns = {name: every[name][given] for name in model.predictors}
     all_rows = AllRows(op.calling, columns, given.searchsorted(used))
     expression = apply(Opaque(op.calling, op.obstacle, all_rows), *model.expression.args)
     with np.errstate(all="ignore"), strict_solvers():
         probe = next((probe for probe in _probes(problem, columns) if all_rows.learn(probe)), None)
-        gaps = np.flatnonzero(np.diff(given) > 1)
+        gaps = given[0] + np.flatnonzero(~complete[given[0] : given[-1]])
         if (
             probe
             and len(gaps)
             and not (all_rows.is_anchored(probe) or all_rows.is_order_free(probe))
         ):
             raise InputError(
-                f"A predictor is missing in {rows.place(int(given[gaps[0]]) + 1)}. The function's "
+                f"A predictor is missing in {rows.place(int(gaps[0]))}. The function's "
                 "rows depend on one another, so leaving that row out would change the others. Fill "
                 "the predictor in; the response may stay missing."
             )
@@ -48,15 +50,28 @@ def bound(problem: Problem, every: Mapping[str, np.ndarray], rows: Rows) -> Prob
     )
 
 
-def _own_run(x: np.ndarray, used: np.ndarray) -> slice:
-    """A table may hold several series, one after another. Where x starts afresh and the rows that
-    are used lie within one such run, the other runs are no part of the series."""
-    falls = 1 + np.flatnonzero(np.diff(x) < 0)
-    if not len(falls) or (x[falls - 1] - x[falls] < np.ptp(x) / 4).any() or 3 * len(falls) > len(x):
-        return slice(None)
-    ends = np.r_[0, falls, len(x)]
-    first, last = ends.searchsorted(used[[0, -1]], "right")
-    return slice(ends[first - 1], ends[first]) if first == last else slice(None)
+def _own_series(x: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    """Which rows belong to the series that a condition picks. If x runs one way with no repeat,
+    all do. Else the table may hold several series, which a label tells apart; or which follow one
+    another, with x starting afresh; or which share their values of x."""
+    own, chosen, steps = np.ones(len(x), bool), np.flatnonzero(masks == 0), np.diff(x)
+    if _is_monotonic(x):
+        return own
+    if (masks == OTHER_LABEL).any():
+        return np.asarray(masks != OTHER_LABEL)
+    if not _is_monotonic(x[chosen]):
+        return own
+    back = steps * np.sign(x[chosen[-1]] - x[chosen[0]]) < 0
+    if not back.any():
+        return masks == 0 if np.isin(x[chosen], x[masks != 0]).mean() > 0.5 else own
+    if (abs(steps[back]) > np.ptp(x) / 4).all():  # a sweep that turns back is one series
+        runs = np.r_[0, back.cumsum()]
+        return runs == runs[chosen[0]] if runs[chosen[0]] == runs[chosen[-1]] else own
+    return own
+
+
+def _is_monotonic(x: np.ndarray) -> bool:
+    return bool((x[1:] > x[:-1]).all() or (x[1:] < x[:-1]).all())
 
 
 def _probes(problem: Problem, columns: Mapping[str, np.ndarray]) -> Iterator[dict[str, float]]:

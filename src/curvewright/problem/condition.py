@@ -17,6 +17,15 @@ from curvewright.tables.numbers import to_numbers
 _TRUTHS = {"true": 1.0, "false": 0.0}
 
 
+def on_labels(where: Any, modelled: Callable[[str], bool]) -> str | None:
+    """The part of a condition that uses no column of the model, and so may pick a series."""
+    if not isinstance(where, str):
+        return None
+    clauses = walk(parse_expression(where, condition=True).expression, skip=lambda n: n.op != "and")
+    own = [c for c in clauses if c.op != "and" and c.names and not any(map(modelled, c.names))]
+    return " and ".join(f"({to_text(clause)})" for clause in own) or None
+
+
 def chosen_rows(
     where: Any,
     column: Callable[[str], np.ndarray | None],

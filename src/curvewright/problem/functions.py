@@ -4,6 +4,7 @@ The function is traced anew for every fit, so nothing that it reads from outside
 """
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -87,6 +88,17 @@ class Reading:
         cause = f"which lost sight of an array{trace.converted}" if trace.converted else cause
         self._take_whole(f"a real call gives other values than the trace, {cause}")
         return False
+
+    def confirm_on_fewer_rows(self, parameters: Mapping[str, float]) -> None:
+        """What a function builds from len(x) would be frozen in the graph, though a series of a
+        batch, or one that `where` picks, has another length."""
+        count = self.trace.count // 2
+        values = {
+            n: v[-count:] if type(v) is np.ndarray else v for n, v in self.trace.values.items()
+        }
+        with np.errstate(all="ignore"), suppress(Exception):  # an array from outside has one length
+            if count and not self._agrees(values | dict(parameters), count):
+                self._take_whole("its values depend on the number of rows")
 
     def _agrees(self, values: Mapping[str, Any], count: int) -> bool:
         real = self.arguments.calling.at(values, count)
@@ -181,7 +193,8 @@ def read_function(
     if not reading.model.opaque:
         begun, limits, held = checked_choices(reading.model, start, bounds, fixed)
         inside = {name: float(np.clip(values[name], *ends)) for name, ends in limits.items()}
-        reading.confirm(inside | begun | held, beyond=False)
+        if reading.confirm(inside | begun | held, beyond=False) and reading.trace.counted:
+            reading.confirm_on_fewer_rows(inside | begun | held)
     return reading
 
 

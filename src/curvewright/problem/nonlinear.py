@@ -10,7 +10,7 @@ from curvewright.engine.points import LONG
 from curvewright.errors import listing
 from curvewright.notes import Note
 from curvewright.problem.solution import Curve, Solution
-from curvewright.problem.verdict import judge, judge_in_place
+from curvewright.problem.verdict import judge, judge_in_place, twin_note
 from curvewright.search.blind import BlindRounds
 from curvewright.search.jumps import edges_of, place_jumps
 from curvewright.search.multistart import search
@@ -72,11 +72,13 @@ def solve_nonlinear(
     found = search(task)
     if not len(found.optima):
         return best
-    reached = found.optima[0]
+    reached, twin = found.optima[0], None
     if program.opaque:
         reached = task.descend(found.optima[:1], _FOLLOW_OPAQUE).theta[0]
-        twin = BlindRounds(task).canonical(reached, np.array(begun))
-        reached = reached if twin is reached else task.descend(twin[None], _FOLLOW_OPAQUE).theta[0]
+        plain, twin = BlindRounds(task).canonical(reached, np.array(begun))
+        reached = (
+            reached if plain is reached else task.descend(plain[None], _FOLLOW_OPAQUE).theta[0]
+        )
     elif task.points.count < LONG:  # the search ends on all of a long series already
         reached = task.descend(found.optima[:1], _FINISH._replace(project=True)).theta[0]
     searched = _conclude(task, _finish(task, reached, begun), begun, weights)
@@ -87,6 +89,8 @@ def solve_nonlinear(
         notes += [_TOO_FAST] * start.keys().isdisjoint(
             w.frequency for w in task.anatomy.oscillations
         )
+    if searched.converged and twin is not None:
+        notes.append(twin_note(program.parameters, searched.theta, twin))
     if searched.converged and found.outpriced is not None:
         notes.append(_faster_note(task, plainest(task, found.outpriced)))
     if theta is not None:

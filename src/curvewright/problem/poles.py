@@ -15,12 +15,12 @@ from curvewright.formula.printing import to_text
 from curvewright.problem.losses import ROBUST
 from curvewright.problem.problem import Problem
 
-_HEAVY = 0.25  # of the largest weight
-_RULING = 0.75  # of the sum of squares, which doubles every standard error
-_RULING_ROBUST = 0.999  # a robust loss bears a mere outlier
-_POLE = 4.0  # times the weight at both ends of the way from the curve to a reading
-_ON_POLE = 1e8  # times the weight at the reading: the curve has all but reached the pole
-_WAY = np.concatenate([0.5 ** np.arange(1, 30), 1 - 0.5 ** np.arange(2, 30)])
+_ALIKE = 0.25  # weights within this factor count as equal
+_RULING = 9.0  # times the others' variance, which triples the standard errors
+_RULING_ROBUST = 1e4  # a robust loss bears a mere outlier
+_POLE = 1e8  # times the weight at the reading
+_ALL_BUT = 1.4  # a reading this many times farther off would lie across the pole
+_NUDGE, _HALVINGS, _FEWEST_OTHERS = 1e-6, 30, 4
 
 
 class PoleInWeights(InputError):
@@ -33,27 +33,67 @@ def rows_on_pole(
     converged: np.ndarray | bool,
     used: np.ndarray | None = None,
 ) -> np.ndarray:
-    """The heaviest rows, if they rule the fit or keep it from settling, and a pole lies between
-    the curve and one of their readings. Any first axis counts series."""
+    """The rows that are as near the pole as one whose reading lies across it, if they keep the fit
+    from settling or scatter far more than the rest. Any first axis counts series."""
     weights = _weights(problem, problem.columns, fitted)
-    if used is not None:
-        weights = np.where(used, weights, 0)
-    heavy = weights >= _HEAVY * weights.max(axis=-1, keepdims=True)
-    squares = problem.with_counts(weights) * (problem.y - fitted) ** 2
-    share = np.sum(squares, axis=-1, where=heavy) / squares.sum(axis=-1)
-    harmless = (share < (_RULING_ROBUST if problem.loss in ROBUST else _RULING)) & converged
-    heavy &= (np.isfinite(fitted).all(axis=-1) & ~harmless)[..., None]
-    crossed = np.zeros(heavy.shape, bool)
-    if heavy.any():
-        columns = {n: np.broadcast_to(c, heavy.shape)[heavy] for n, c in problem.columns.items()}
-        curve, y = fitted[heavy], problem.y[heavy]
-        at_reading = _weights(problem, columns, y)
-        ends = np.maximum(weights[heavy], at_reading)
-        between = np.zeros(len(y))
-        for step in _WAY:
-            between = np.maximum(between, _weights(problem, columns, curve + step * (y - curve)))
-        crossed[heavy] = (between > _POLE * ends) | np.isinf(ends) | (ends > _ON_POLE * at_reading)
-    return heavy & crossed.any(axis=-1, keepdims=True)
+    usable = np.isfinite(fitted).all(axis=-1, keepdims=True) & (True if used is None else used)
+    unsettled = ~np.asarray(converged)[..., None]
+    crossed = usable & _is_across(problem, fitted, weights, unsettled)
+    if not crossed.any():
+        return np.asarray(crossed)
+    near = usable & (weights >= _ALIKE * np.where(crossed, weights, np.inf).min(-1, keepdims=True))
+    residuals = (problem.y - fitted) * np.sqrt(weights)
+    # The others' variance comes from successive differences, since a spoilt fit misses them too.
+    others = np.where(usable & ~near, weights, np.nan).argsort(axis=-1)
+    steps = np.diff(np.take_along_axis(np.where(usable & ~near, residuals, np.nan), others, -1))
+    count = np.count_nonzero(np.isfinite(steps), axis=-1, keepdims=True)
+    variance = np.nansum(steps**2, axis=-1, keepdims=True) / (2 * count)
+    overall = np.sum(residuals**2, -1, where=usable, keepdims=True) / usable.sum(-1, keepdims=True)
+    own = np.sum(residuals**2, -1, where=near, keepdims=True) / near.sum(-1, keepdims=True)
+    ruling = _RULING_ROBUST if problem.loss in ROBUST else _RULING
+    spoils = (count >= _FEWEST_OTHERS) & (np.minimum(overall, own) > ruling * variance)
+    return np.asarray(
+        near & crossed.any(-1, keepdims=True) & (spoils | unsettled | ~(own < np.inf))
+    )
+
+
+def _is_across(
+    problem: Problem, fitted: np.ndarray, weights: np.ndarray, unsettled: np.ndarray
+) -> np.ndarray:
+    """Whether a reading lies across the pole from the curve. Where the curve itself passes the
+    pole it can follow the readings' signs, so there one as far off on the other side counts too."""
+    y = problem.y
+    at_reading = problem.weighting_at(problem.columns, y)
+    # A count of 0 lies on the pole of 1/y, and does no harm.
+    across = ~(at_reading >= 0) | (np.isinf(at_reading) & unsettled) | np.isinf(weights)
+    heaviest, reach = weights >= _ALIKE * weights.max(-1, keepdims=True), _ALL_BUT * (y - fitted)
+    across |= _meets_pole(problem, fitted, y)
+    across |= heaviest & (
+        (weights > _POLE * at_reading) | _meets_pole(problem, fitted, fitted + reach)
+    )
+    if (mirrored := _meets_pole(problem, fitted, fitted - reach)).any():
+        ends = (
+            np.broadcast_to(end(fitted, -1, keepdims=True), y.shape) for end in (np.min, np.max)
+        )
+        across |= mirrored & _meets_pole(problem, *ends).any(axis=-1, keepdims=True)
+    return np.asarray(across)
+
+
+def _meets_pole(problem: Problem, begin: np.ndarray, end: np.ndarray) -> np.ndarray:
+    """The weight then rises from both ends, and bisection on its slope shows no mere peak."""
+    columns, way = problem.columns, end - begin
+    first, last = _weights(problem, columns, begin), _weights(problem, columns, end)
+    peaked = _weights(problem, columns, begin + _NUDGE * way) > first
+    peaked &= _weights(problem, columns, end - _NUDGE * way) > last
+    if peaked.any():
+        own = {name: np.broadcast_to(column, way.shape)[peaked] for name, column in columns.items()}
+        place, step = begin[peaked], way[peaked]
+        for _ in range(_HALVINGS):
+            step = step / 2
+            here, onward = (_weights(problem, own, place + k * step) for k in (1, 1 + _NUDGE))
+            place = np.where(onward > here, place + step, place)
+        peaked[peaked] = here > np.sqrt(_POLE) * last[peaked]
+    return np.asarray(peaked)
 
 
 def _weights(problem: Problem, columns: Mapping[str, np.ndarray], fitted: np.ndarray) -> np.ndarray:

@@ -59,9 +59,8 @@ def selected(specified: Specification, source: Source, where: Any) -> Selection:
     chosen = source.select(specified.wanted, where, model.columns)
     if not model.opaque or where is None:
         return chosen
-    return source.with_masked_rows(
-        chosen, {name: specified.wanted[name] for name in model.predictors}
-    )
+    predictors = {name: specified.wanted[name] for name in model.predictors}
+    return source.with_masked_rows(chosen, predictors, where, model.columns)
 
 
 def specify(

@@ -10,7 +10,7 @@ from curvewright.engine.points import LONG
 from curvewright.errors import InputError, listing
 from curvewright.formula.printing import name_text
 from curvewright.notes import Note
-from curvewright.problem.condition import chosen_rows
+from curvewright.problem.condition import chosen_rows, on_labels
 from curvewright.problem.problem import Rows
 from curvewright.problem.sizes import all_finite
 from curvewright.tables.arrays import as_array
@@ -21,7 +21,9 @@ from curvewright.tables.numbers import to_numbers
 
 Wanted = dict[str, tuple[str, Any]]  # by key: the label for messages, and the values
 UNDECIDED = "`undecided`"  # a column that is NaN where the condition itself misses a value
-MASKED = "`masked`"  # a column that is 1 in rows that the condition leaves out, where they are kept
+# Where the rows that the condition leaves out are kept, this column marks them: with 1, or with
+# OTHER_LABEL if they fail the part of it that uses no column of the model.
+MASKED, OTHER_LABEL = "`masked`", 2.0
 
 
 class Selection(NamedTuple):
@@ -74,14 +76,7 @@ class Source:
         rows = Rows(None, self.lines, self.frame.line_word)
         selection = Selection(arrays, rows, 0, {}, list(self.frame.notes))
         if where is not None:
-
-            def column(name: str) -> np.ndarray | None:
-                found = known.get(name) or self.find(name)
-                return None if found is None else self.frame[found]
-
-            chosen, unknown = chosen_rows(
-                where, column, self.frame.place, self.listed(), selection.notes
-            )
+            chosen, unknown = self._meeting(where, known, selection.notes)
             lengths["where"] = len(chosen)
         if len(set(lengths.values())) > 1:
             counted = listing(f"{label} has {length}" for label, length in lengths.items())
@@ -102,7 +97,18 @@ class Source:
             selection.columns[UNDECIDED] = np.where(unknown[chosen | unknown], np.nan, 0.0)
         return selection
 
-    def with_masked_rows(self, chosen: Selection, predictors: Wanted) -> Selection:
+    def _meeting(
+        self, where: Any, known: Mapping[str, str], notes: list[Note]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        def column(name: str) -> np.ndarray | None:
+            found = known.get(name) or self.find(name)
+            return None if found is None else self.frame[found]
+
+        return chosen_rows(where, column, self.frame.place, self.listed(), notes)
+
+    def with_masked_rows(
+        self, chosen: Selection, predictors: Wanted, where: Any, known: Mapping[str, str]
+    ) -> Selection:
         """The rows that were not `chosen` are put back, with their predictors alone, if those are
         numbers. Times are counted as in the chosen rows."""
         count = len(as_array(*next(iter(predictors.values()))[::-1]))
@@ -114,14 +120,19 @@ class Source:
         except InputError:
             return chosen
         columns[MASKED] = np.ones(count)
+        if labels := on_labels(where, lambda n: n in known or self.find(n) in known.values()):
+            columns[MASKED][~self._meeting(labels, known, [])[0]] = OTHER_LABEL
         for key, column in {**chosen.columns, MASKED: 0.0}.items():
             columns[key][chosen.rows.positions] = column
         return chosen._replace(columns=columns, rows=Rows(None, self.lines, self.frame.line_word))
 
 
 def unmasked(selection: Selection) -> Selection:
-    masked = selection.columns.pop(MASKED, None)
-    return selection if masked is None else selection.keeping(masked == 0)
+    if MASKED not in selection.columns:
+        return selection
+    selection = selection.keeping(selection.columns[MASKED] == 0)
+    del selection.columns[MASKED]
+    return selection
 
 
 def _copy(numbers: np.ndarray) -> np.ndarray:

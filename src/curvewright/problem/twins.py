@@ -1,12 +1,9 @@
 """The note that gives the other parameters with the same curve, where those are as plausible."""
 
-import numpy as np
-
-from curvewright.errors import listing
-from curvewright.formula.printing import name_text
 from curvewright.notes import Note
 from curvewright.problem.estimate import Estimate
 from curvewright.problem.solving import task_for
+from curvewright.problem.verdict import twin_note
 from curvewright.search.anatomy import anatomy_of
 from curvewright.search.exchange import exchanges_of
 from curvewright.search.plain import exchanged_twin
@@ -21,13 +18,4 @@ def twin_notes(estimate: Estimate) -> list[Note]:
         return []
     squares = estimate.as_squares
     twin = exchanged_twin(task_for(squares.problem, squares.solution.weights), solution.theta)
-    if twin is None:
-        return []
-    moved = ~np.isclose(twin, solution.theta, rtol=1e-5, atol=0)
-    values = {name: v for name, v, m in zip(problem.layout.free, twin, moved, strict=True) if m}
-    named = [f"{name_text(n)} = {values[n]:.4g}" for n in problem.model.parameters if n in values]
-    text = (
-        f"{listing(named)} draw the same curve, so the data cannot choose. Give them as the start "
-        "if they are the ones that you mean."
-    )
-    return [Note("twin", text)]
+    return [] if twin is None else [twin_note(problem.layout.free, solution.theta, twin)]

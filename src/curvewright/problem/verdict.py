@@ -12,6 +12,7 @@ import numpy as np
 from curvewright.engine.points import Points
 from curvewright.errors import listing
 from curvewright.formula.algebra import switching_names
+from curvewright.formula.printing import name_text
 from curvewright.notes import Note
 from curvewright.problem.solution import Curve, Solution
 from curvewright.search.multistart import ordinary_points
@@ -52,7 +53,7 @@ def judge_in_place(task: Task, factor: Factor, weights: np.ndarray | None) -> So
     if vanished.any() and factor.sse <= 100 * factor.rounding:
         zeroed = Factor(points, np.where(vanished & ~factor.held, 0, factor.theta), factor.held)
         factor = zeroed if zeroed.sse <= 100 * zeroed.rounding else factor
-    switches = np.isin(names, list(switching_names(task.expression)))
+    switches = np.isin(names, list(switching_names(task.expression, task.anatomy.predictors)))
     stationary = _is_stationary(points, factor)
     if not stationary and switches.any():
         factor, stationary = _settle_at_kink(task, factor, switches)
@@ -167,6 +168,16 @@ def undetermined_note(names: Sequence[str] | np.ndarray) -> Note:
             "they have no standard errors. Fix one of them"
         )
     return Note("undetermined", f"{text}, or simplify the formula.")
+
+
+def twin_note(names: Sequence[str], theta: np.ndarray, twin: np.ndarray) -> Note:
+    moved = np.flatnonzero(~np.isclose(twin, theta, rtol=1e-3, atol=0)).tolist()
+    values = listing(f"{name_text(names[j])} = {twin[j]:.4g}" for j in moved)
+    return Note(
+        "twin",
+        f"{values} draw the same curve, so the data cannot choose. Give them as the start if they "
+        "are the ones that you mean.",
+    )
 
 
 def _adrift_note(names: np.ndarray) -> Note:

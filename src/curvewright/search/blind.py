@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from curvewright.engine.budget import Budget
 from curvewright.engine.opaque import RoughProgram
 from curvewright.engine.points import Points
 from curvewright.search.leaders import SAME, Leaders, distinct
@@ -27,6 +28,7 @@ _GENERATIONS, _PARENTS = 2, 8
 _GLANCES, _DESCENTS = 4, 2  # by each ranking; and from the best of those
 _MOST_ROUNDS = 14
 _MOST_ROWS = 4_000
+_HEADROOM, _MOST_RAISES = 4, 7  # of the budget, over the work at the best fit
 _MOST_SWAPPED = 8
 _DECADES = (6, 14, 30)  # on either side of 1; SI units put molecules and stars far out
 _STRAIGHT = 1e-9
@@ -50,7 +52,7 @@ class BlindRounds(Leaders):
 
     def __init__(self, whole: Task, kept: np.ndarray | None = None) -> None:
         program: Any = whole.points.program
-        self.program = program
+        self.program = RoughProgram(program, np.zeros(program.size), Budget())
         super().__init__(whole, whole.thinned(_MOST_ROWS) if program.rowwise else whole, kept)
         self.bounds = no_bounds(self.size) if whole.bounds is None else whole.bounds
         dense = whole.thinned(2**20)
@@ -94,6 +96,9 @@ class BlindRounds(Leaders):
 
     def study_leader(self) -> bool:
         """Take in what the best fit leaves unexplained, and say whether it looks like noise."""
+        budget = self.program.budget
+        self.values(self.leaders[0])
+        budget.limit = max(budget.limit, _HEADROOM * budget.spent)
         residuals = self.task.residuals(self.leaders[0])
         self.interest = self.task.interest(residuals)
         if not (like_noise := self.task.looks_like_noise(residuals)):
@@ -140,7 +145,7 @@ class BlindRounds(Leaders):
     ) -> tuple[float, np.ndarray]:
         signs = np.sign(theta) * in_logs
         signs[self.linear] = 0
-        program, task = RoughProgram(self.program, signs), self.task
+        program, task = RoughProgram(self.program, signs, self.program.budget), self.task
         points = Points(
             program, task.columns, task.points.givens, task.points.y, task.points.root_weights
         )
@@ -151,10 +156,14 @@ class BlindRounds(Leaders):
             return np.inf, theta
         return float(outcome.sse), np.clip(program.outer(outcome.theta), *self.bounds)
 
-    def canonical(self, theta: np.ndarray, start: np.ndarray) -> np.ndarray:
-        """Parameters that can change places are put in the order of their start, or else in
-        rising order. The first such pair settles whatever moves with it."""
-        self.linear, sse = self.linear_parameters(), self.task.sse(theta)
+    def canonical(
+        self, theta: np.ndarray, start: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray | None]:
+        """Parameters that can change places are put in the order of their start. Without one they
+        rise, as like terms do; but where others must change in value too, as V does with ka and
+        ke, the first is the larger, and the twin is returned as well. The first such pair settles
+        whatever moves with it."""
+        self.linear, sse, other = self.linear_parameters(), self.task.sse(theta), None
         waiting = [j for j in range(self.size) if j not in self.linear]
         for pair in map(list, combinations(waiting, 2)) if len(waiting) <= _MOST_SWAPPED else ():
             if not {*pair} <= {*waiting}:
@@ -166,9 +175,12 @@ class BlindRounds(Leaders):
             reached, twin = self.descent(swapped, _GLANCE._replace(steps=12), True, held)
             if abs(reached - sse) <= 100 * SAME * sse + self.floor:
                 waiting = [j for j in waiting if np.isclose(twin[j], theta[j], rtol=1e-2, atol=0)]
-                if (theta[pair[0]] > theta[pair[1]]) != (start[pair[0]] > start[pair[1]]):
-                    theta = twin
-        return theta
+                rescaled = not np.allclose(np.sort(abs(twin)), np.sort(abs(theta)), 1e-2, 0)
+                falls = rescaled if np.isnan(start[pair]).any() else start[pair[0]] > start[pair[1]]
+                if (theta[pair[0]] > theta[pair[1]]) != falls:
+                    theta, twin = twin, theta
+                other = twin if rescaled else other
+        return theta, other
 
     def fresh_draws(self, count: int) -> np.ndarray:
         random, shape, y = self.random, (count, self.size), self.points.y
@@ -202,17 +214,34 @@ class BlindRounds(Leaders):
         return np.where(self.random.random((shape[0], 1)) < 0.5, rows[:, :1], rows)
 
     def values(self, theta: np.ndarray) -> np.ndarray:
-        return self.program.values(self.points, theta, excused=True) * self.roots
+        return self.program.values(self.points, theta) * self.roots
 
     def moved(self, theta: np.ndarray, which: list[int], share: float) -> np.ndarray:
         theta = theta.copy()
         theta[which] += share * (abs(theta[which]) + 1)
         return self.values(theta)
 
+    def defined_draws(self, count: int) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Those of so many at which the function is finite, with its values. The budget is raised
+        if none comes to its end."""
+        budget = self.program.budget
+        for _ in range(_MOST_RAISES):
+            before = budget.overruns
+            samples = [(theta, self.values(theta)) for theta in self.fresh_draws(count)]
+            samples = [(theta, base) for theta, base in samples if np.isfinite(base).all()]
+            if samples or budget.overruns == before:
+                break
+            budget.limit *= _HEADROOM
+        return samples
+
+    def drawn_points(self, count: int) -> np.ndarray:
+        """Others call the function at these with no budget."""
+        found = [theta for theta, _ in self.defined_draws(count)]
+        return np.array(found).reshape(-1, self.size)
+
     def linear_parameters(self) -> list[int]:
         """Those in which the function is straight, all at once, at each of many draws."""
-        samples = [(theta, self.values(theta)) for theta in self.fresh_draws(60)]
-        samples = [(theta, base) for theta, base in samples if np.isfinite(base).all()]
+        samples = self.defined_draws(60)
         linear: list[int] = []
         for j in range(self.size):
             felt = False

@@ -7,19 +7,20 @@ are held and the others refitted, since a scale such as V may have to follow.
 Parameters run along the last axis, so one fit and a batch are served alike.
 """
 
+from collections import ChainMap
 from collections.abc import Mapping
 from functools import lru_cache
-from itertools import combinations, product
+from itertools import combinations, islice, product
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from curvewright.formula.algebra import solve_for
 from curvewright.formula.evaluate import evaluate
-from curvewright.formula.graph import Node, names_in_order, substitute, symbol, walk
+from curvewright.formula.graph import Node, names_in_order, walk
 from curvewright.search.anatomy import Anatomy
 
-_MOST_PAIRED = 4
+_MOST_PAIRED, _MOST_WAYS = 4, 8
 
 Change = dict[int, Node]  # by position, a parameter's new value in terms of the old ones
 
@@ -36,24 +37,41 @@ def differences_of(anatomy: Anatomy) -> list[Difference]:
     for node in walk(anatomy.expression):
         if node.op != "-" or any(side.names.isdisjoint(anatomy.parameters) for side in node.args):
             continue
-        left, right = node.args
-        own = [
-            [name for name in names_in_order(side) if name in anatomy.index and name not in other]
-            for side, other in ((left, right.names), (right, left.names))
-        ]
-        if not anatomy.varies(node):
-            changes = [
-                {anatomy.index[one]: for_one, anatomy.index[other]: for_other}
-                for one, other in product(*own)
-                if (for_one := solve_for(left, one, right))
-                and (for_other := solve_for(right, other, left))
-            ]
+        pairs = _unlike_parts(anatomy, *node.args) if anatomy.varies(node) else [node.args]
+        ways = [_exchanges(anatomy, *pair) for pair in pairs]
+        changes = [dict(ChainMap(*way)) for way in islice(product(*ways), _MOST_WAYS)]
+        if pairs:
             found.append(Difference(node, changes))
-        elif len(own[0]) == len(own[1]) > 0:
-            swaps = dict(zip(own[0] + own[1], map(symbol, own[1] + own[0]), strict=True))
-            if substitute(left, swaps) is right:
-                found.append(Difference(node, [{anatomy.index[n]: v for n, v in swaps.items()}]))
     return sorted(found, key=lambda difference: anatomy.varies(difference.node))
+
+
+def _unlike_parts(anatomy: Anatomy, left: Node, right: Node) -> list[tuple[Node, ...]]:
+    """Where two curves differ only in expressions of parameters, those; and else nothing."""
+    pairs, waiting = [], [(left, right)]
+    while waiting:
+        one, other = pair = waiting.pop()
+        if one is other:
+            continue
+        if anatomy.searched(one) and anatomy.searched(other) and not any(map(anatomy.varies, pair)):
+            pairs.append(pair)
+        elif one.op == other.op and len(one.args) == len(other.args) > 0:
+            waiting += zip(one.args, other.args, strict=True)
+        else:
+            return []
+    return list(dict.fromkeys(pairs))
+
+
+def _exchanges(anatomy: Anatomy, left: Node, right: Node) -> list[Change]:
+    """The ways to give each side the other's value, by one searched parameter of each."""
+    own = [
+        [name for name in names_in_order(side) if name in anatomy.index and name not in other.names]
+        for side, other in ((left, right), (right, left))
+    ]
+    return [
+        {anatomy.index[one]: for_one, anatomy.index[other]: for_other}
+        for one, other in product(*own)
+        if (for_one := solve_for(left, one, right)) and (for_other := solve_for(right, other, left))
+    ]
 
 
 def negativity(anatomy: Anatomy, theta: np.ndarray, known: Mapping[str, Any]) -> np.ndarray:

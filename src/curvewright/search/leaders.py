@@ -62,7 +62,7 @@ class Leaders(ABC):
         """Search until nothing improves, and say whether the leader is confirmed."""
 
     @abstractmethod
-    def fresh_draws(self, count: int) -> np.ndarray: ...
+    def drawn_points(self, count: int) -> np.ndarray: ...
 
     @property
     def least(self) -> float:

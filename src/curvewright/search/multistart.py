@@ -101,7 +101,7 @@ def _on_all_rows(task: Task, rounds: Leaders, sse: float) -> Outcome:
 def drawn_points(task: Task, count: int = 64) -> np.ndarray:
     """Parameters of the sizes that the formula and the data suggest."""
     with np.errstate(all="ignore"):
-        return _rounds(task).fresh_draws(count)
+        return _rounds(task).drawn_points(count)
 
 
 def ordinary_points(task: Task) -> np.ndarray:

@@ -71,7 +71,7 @@ class Rounds(Leaders):
     def fresh(self, count: int) -> np.ndarray:
         return np.tile(self.kept, (count, 1))
 
-    def fresh_draws(self, count: int) -> np.ndarray:
+    def drawn_points(self, count: int) -> np.ndarray:
         return self.draw(self.fresh(count))
 
     def play_round(self) -> None:

@@ -84,7 +84,7 @@ class Scouting:
         series, sst = self.run.series, team.gathered(lambda chunk, _: chunk.sst)
         able = team.n > len(self.run.layout.free)
         strong = able & (sst >= np.median(sst[able])) if able.sum() > 2 * seeds else able
-        if seeds > 1:
+        if seeds > 1 and not series.specified.model.opaque:  # which may not bear them joined
             with suppress(InputError):
                 selection = series.together(team.numbers)
                 del selection.columns[OWNER]
