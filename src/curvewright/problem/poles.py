@@ -33,15 +33,20 @@ def rows_on_pole(
     converged: np.ndarray | bool,
     used: np.ndarray | None = None,
 ) -> np.ndarray:
-    """The rows that are as near the pole as one whose reading lies across it, if they keep the fit
-    from settling or scatter far more than the rest. Any first axis counts series."""
+    """The rows of the heavier half that are as near the pole as one whose reading lies across it,
+    if they keep the fit from settling or scatter far more than the rest. Any first axis counts
+    series."""
     weights = _weights(problem, problem.columns, fitted)
-    usable = np.isfinite(fitted).all(axis=-1, keepdims=True) & (True if used is None else used)
+    finite = np.isfinite(fitted).all(axis=-1, keepdims=True)
+    usable = np.broadcast_to(finite if used is None else finite & used, fitted.shape)
     unsettled = ~np.asarray(converged)[..., None]
     crossed = usable & _is_across(problem, fitted, weights, unsettled)
     if not crossed.any():
         return np.asarray(crossed)
     near = usable & (weights >= _ALIKE * np.where(crossed, weights, np.inf).min(-1, keepdims=True))
+    middle = (usable.sum(-1, keepdims=True) - 1) // 2
+    median = np.take_along_axis(np.sort(np.where(usable, weights, np.inf)), middle, -1)
+    near &= (weights > median) | np.isinf(weights)
     residuals = (problem.y - fitted) * np.sqrt(weights)
     # The others' variance comes from successive differences, since a spoilt fit misses them too.
     others = np.where(usable & ~near, weights, np.nan).argsort(axis=-1)
