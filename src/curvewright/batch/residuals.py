@@ -4,6 +4,7 @@ A gain is a share of the series' own sum of squares, so that no series counts fo
 noisier.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,8 @@ from curvewright.search.periodogram import Peaks, Periodogram
 from curvewright.search.scan import strongest_window
 from curvewright.search.waves import oscillating_part
 
-_CYCLES_AT_ONCE = 2**14  # over all the series of one transform, so that it stays in the cache
+_ABREAST = 4  # series, which NumPy transforms in one vector
+_CYCLES_AT_ONCE = 2**12  # in each lane of one transform, so that it stays in the cache
 
 
 class Feature(NamedTuple):
@@ -75,7 +77,7 @@ class Residuals:
             signal = signal + own * (self.largest_root / np.sqrt(self.sse)[:, None])[rows]
         carrier = evaluate(wave.carrier, self.columns)
         shared = Periodogram(carrier) if carrier.ndim == 1 else None
-        at_once = 1 + int(_CYCLES_AT_ONCE / shared.most_cycles) if shared else 1
+        at_once = _ABREAST * math.ceil(_CYCLES_AT_ONCE / shared.most_cycles) if shared else 1
         for first in range(0, len(rows), at_once):
             spectrum, part = (
                 shared or Periodogram(carrier[rows[first]]),

@@ -159,11 +159,14 @@ class Periodogram:
         gridded = np.bincount(index, (rows - above).ravel(), len(rows) * (cells + 2))
         if not on_grid:
             gridded += np.bincount(index + 1, np.ravel(above), len(gridded))
-        singles = gridded.astype(np.float32).reshape(*weighted.shape[:-1], -1)
-        sizes = abs(np.fft.rfft(singles, length)[..., : int(cycles * length / cells) + 3])
+        # NumPy transforms rows side by side only if they come padded, and in single precision only
+        # if it has to scale them.
+        padded = np.zeros((*weighted.shape[:-1], length), np.float32)
+        padded[..., : cells + 2] = gridded.reshape(*weighted.shape[:-1], -1)
+        sizes = abs(np.fft.rfft(padded, norm="forward")[..., : int(cycles * length / cells) + 3])
         if not on_grid:
             sizes /= np.sinc(np.arange(sizes.shape[-1], dtype=np.float32) / length) ** 2
-        return sizes * unit, cells / length
+        return sizes * (unit * length), cells / length
 
     def draw(self, peaks: list[np.ndarray], count: int, random: np.random.Generator) -> np.ndarray:
         """Mostly one of the peaks, or what would give rise to them: half of one, as |sin| and sin²
