@@ -43,7 +43,7 @@ def own_rate(shape):
     curve = cw.fit(batch.formula, batch.x, batch.y[0])._estimate.solution.curve
     stack = Stack(curve.program, {"x": batch.x}, (), batch.y[:lanes])
     text = function_text(replace(curve.program.kernels, **stack.variant).sums, 4)
-    machine = compiler._toolchain()[0]
+    machine = compiler._new_host_machine()
     listing = SimpleNamespace(
         **{name: getattr(machine, name) for name in ("triple", "target_data", "_as_parameter_")},
         emit_object=lambda module: machine.emit_assembly(module).encode(),
