@@ -94,7 +94,7 @@ def write_data(path, rows):
 
 def whole_process(words, cache):
     """Its time, and its peak memory in MB."""
-    environment = os.environ | {"CURVEWRIGHT_CACHE": str(cache)}
+    environment = os.environ | {"CURVEWRIGHT_CACHE": str(cache), "PYTHONDONTWRITEBYTECODE": ""}
     begun = time.perf_counter()
     child = subprocess.Popen([sys.executable, *words], env=environment, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(child.pid, 0)

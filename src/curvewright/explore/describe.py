@@ -10,10 +10,9 @@ from curvewright.explore.ranks import median
 from curvewright.explore.rows import observations
 from curvewright.explore.sums import class_sums
 from curvewright.notes import Note
-from curvewright.show.numbers import figure
+from curvewright.show.numbers import figure, json_ready
 from curvewright.show.report import Report
 from curvewright.show.shown import Shown
-from curvewright.show.summary import json_ready
 
 
 @dataclass(frozen=True, repr=False)

@@ -13,12 +13,11 @@ from curvewright.errors import FitWarning, InputError
 from curvewright.explore.column import Column
 from curvewright.explore.curves import METHODS, Curve
 from curvewright.explore.inversion import inverted
-from curvewright.explore.swings import Swings
+from curvewright.explore.swings import Swings, find_swings, swing_note
 from curvewright.notes import Note
-from curvewright.show.numbers import figure
+from curvewright.show.numbers import figure, json_ready
 from curvewright.show.report import Report
 from curvewright.show.shown import Shown
-from curvewright.show.summary import json_ready
 from curvewright.tables.numbers import to_numbers
 from curvewright.tables.quantities import in_unit
 from curvewright.tables.table import Table
@@ -39,7 +38,6 @@ class Interpolant(Shown):
         smoothing: λ, for the method "smooth".
         n: the number of points.
         dropped: the number of rows left out for a missing value.
-        notes: what was assumed, or is doubtful.
     """
 
     method: str
@@ -47,13 +45,20 @@ class Interpolant(Shown):
     smoothing: float | None
     n: int
     dropped: int
-    notes: tuple[Note, ...]
+    _row_notes: tuple[Note, ...]
     _x: Column
     _y: Column
     _curve: Curve
-    _swings: Swings | None
+    _unsmoothed: np.ndarray  # the heights at the knots
     _given: tuple[Column, Column, np.ndarray | None]  # x, y and their positions in the input
     _shown_as = "interpolant"
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        """What was assumed, or is doubtful."""
+        if self._swings is None:
+            return self._row_notes
+        return (*self._row_notes, swing_note(self._swings, self.method, self._x, self._y))
 
     def __call__(self, x: Any) -> Any:
         """The curve at `x`: a number, or an array of any shape."""
@@ -136,6 +141,12 @@ class Interpolant(Shown):
         return Report(heading, (), (), self.notes)
 
     @cached_property
+    def _swings(self) -> Swings | None:
+        if self.method in ("linear", "pchip"):
+            return None
+        return find_swings(self._curve, self._x.values, self._y.values, self._unsmoothed)
+
+    @cached_property
     def _area(self) -> Callable[[np.ndarray], np.ndarray]:
         return self._curve.antiderivative()
 
@@ -145,7 +156,7 @@ class Interpolant(Shown):
     def _swing_notes(self, lower: np.ndarray, upper: np.ndarray) -> list[Note]:
         """For an answer that rests on the curve over these stretches."""
         is_touched = self._swings is not None and self._swings.touch(lower, upper)
-        return [note for note in self.notes if is_touched and note.code == "swings"]
+        return [self.notes[-1]] if is_touched else []
 
     def _warn_of_swings(self, lower: np.ndarray, upper: np.ndarray) -> None:
         """An area or a lone value cannot show the swing, and has no room for a note."""

@@ -13,7 +13,6 @@ from curvewright.explore.curves import METHODS, curve_through
 from curvewright.explore.interpolant import Interpolant
 from curvewright.explore.rows import observations
 from curvewright.explore.smoothing import smoothed
-from curvewright.explore.swings import find_swings, swing_note
 
 # A cubic's coefficients go as y/step³, and must neither overflow nor vanish.
 _EXTREME_Y, _EXTREME_STEP = 1e100, 1e60
@@ -66,19 +65,17 @@ def interpolate(
     if method == "smooth" and len(knots) > 2:
         sizes = np.ones(len(knots)) if sizes is None else sizes
         heights, smoothing = smoothed(knots, heights, sizes, scatter, smoothing)
-    curve = curve_through(knots, heights, method)
-    swings = None if method in ("linear", "pchip") else find_swings(curve, knots, heights, given)
     return Interpolant(
         method=method,
         extrapolate=bool(extrapolate),
         smoothing=smoothing,
         n=len(across.values),
         dropped=rows.dropped,
-        notes=rows.notes + ((swing_note(swings, method, across, up),) if swings else ()),
+        _row_notes=rows.notes,
         _x=across._replace(values=knots),
         _y=up._replace(values=heights),
-        _curve=curve,
-        _swings=swings,
+        _curve=curve_through(knots, heights, method),
+        _unsmoothed=given,
         _given=(across, up, rows.positions),
     )
 

@@ -15,9 +15,9 @@ from curvewright.explore.column import Column
 from curvewright.explore.frequency import is_table, table_observations
 from curvewright.explore.rows import observations
 from curvewright.notes import Note
+from curvewright.show.numbers import json_ready
 from curvewright.show.report import Report
 from curvewright.show.shown import Shown
-from curvewright.show.summary import json_ready
 from curvewright.tables.table import Table
 
 if TYPE_CHECKING:

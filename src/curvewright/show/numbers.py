@@ -1,8 +1,11 @@
-"""Numbers to as many digits as they deserve."""
+"""Numbers to as many digits as they deserve, and as JSON can hold them."""
 
 import math
 from collections.abc import Iterable
 from decimal import Decimal
+from typing import Any
+
+import numpy as np
 
 from curvewright.formula.printing import number_text
 
@@ -47,3 +50,15 @@ def branches_text(branches: Iterable[tuple[float, float]]) -> str:
 
 def _power_of_ten(value: float) -> int:
     return Decimal(repr(value)).adjusted()
+
+
+def json_ready(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: json_ready(item) for key, item in value.items()}
+    if isinstance(value, np.ndarray):
+        return json_ready(value.tolist())
+    if isinstance(value, list | tuple):
+        return [json_ready(item) for item in value]
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
+    return value

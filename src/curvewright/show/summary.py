@@ -15,7 +15,7 @@ from curvewright.infer.diagnostics import fit_notes
 from curvewright.problem.estimate import Estimate
 from curvewright.problem.losses import OBJECTIVES, ROBUST
 from curvewright.problem.model import Model
-from curvewright.show.numbers import branches_text, figure, rounded, with_error
+from curvewright.show.numbers import branches_text, figure, json_ready, rounded, with_error
 from curvewright.show.report import Report
 
 if TYPE_CHECKING:
@@ -104,18 +104,6 @@ def _own_keys(estimate: Estimate) -> tuple[str, ...]:
     if estimate.loss in ROBUST:
         return ("loss", "scale", "discounted")[: 2 + rows]
     return ("loss", "peaks")[: 1 + (rows and estimate.loss == "minimax")]
-
-
-def json_ready(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: json_ready(item) for key, item in value.items()}
-    if isinstance(value, np.ndarray):
-        return json_ready(value.tolist())
-    if isinstance(value, list | tuple):
-        return [json_ready(item) for item in value]
-    if isinstance(value, float):
-        return float(value) if math.isfinite(value) else None
-    return value
 
 
 def report(estimate: Estimate) -> Report:
