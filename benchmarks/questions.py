@@ -14,6 +14,7 @@ from scipy.optimize import brentq, curve_fit
 
 import curvewright as cw
 from benchmarks.timing import report, seconds
+from curvewright.infer.profile import _known
 
 DECAY, TRUTH = "a*exp(-b*x) + c", (5.0, 0.4, 1.0)
 RESAMPLES, READINGS, PLACES = 2_000, 10_000, 1_000_000
@@ -69,7 +70,12 @@ def profile(count):
     for peer in peers:
         ends = [(low[1], high[1]) for low, _, high in peer().values()]
         np.testing.assert_allclose(list(fit.intervals().values()), ends, rtol=1e-3)
-    mine, *times = seconds(fit.intervals, *peers, rounds=5)
+
+    def afresh():
+        _known.clear()  # a fit remembers its profiles
+        fit.intervals()
+
+    mine, *times = seconds(afresh, *peers, rounds=5)
     report(f"Profile, {count:,} points", mine, "lmfit, best of two", min(times), 50)
 
 
